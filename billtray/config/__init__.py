@@ -1,0 +1,118 @@
+"""The settings, one module an area, and the loading of the config file."""
+
+import difflib
+import os
+import tomllib
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from billtray.config.base import ConfigPath, Interval, Secret, Section, Zone
+from billtray.config.mailbox import MailboxSettings
+from billtray.config.notify import DigestSettings, TelegramSettings, WatchdogSettings
+from billtray.config.ollama import OllamaSettings
+from billtray.config.orders import OrdersSettings
+from billtray.config.reading import ReadingSettings
+from billtray.config.review import ReviewSettings
+from billtray.config.tracker import DuplicatesSettings, TrackerSettings
+from billtray.domain.errors import BilltrayError
+
+SYSTEM_CONFIG = Path("/etc/billtray/config.toml")
+
+
+class ConfigError(BilltrayError):
+    pass
+
+
+class PollSettings(Section):
+    every: Interval = timedelta(minutes=1)
+
+
+class StoreSettings(Section):
+    url: Secret | None = None  # PostgreSQL; without it, SQLite in state_dir
+
+
+class LogSettings(Section):
+    level: Literal["debug", "info", "warning", "error"] = "info"
+    format: Literal["text", "json"] = "text"
+
+
+def _default_state_dir() -> Path:
+    if from_systemd := os.environ.get("STATE_DIRECTORY"):
+        return Path(from_systemd)
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "billtray"
+
+
+class Config(Section):
+    timezone: Zone
+    state_dir: ConfigPath = Field(default_factory=_default_state_dir)
+    dry_run: bool = False
+    mailbox: MailboxSettings
+    poll: PollSettings = Field(default_factory=PollSettings)
+    store: StoreSettings = Field(default_factory=StoreSettings)
+    log: LogSettings = Field(default_factory=LogSettings)
+    reading: ReadingSettings = Field(default_factory=ReadingSettings)
+    duplicates: DuplicatesSettings = Field(default_factory=DuplicatesSettings)
+    ollama: OllamaSettings | None = None
+    tracker: TrackerSettings | None = None
+    orders: OrdersSettings | None = None
+    telegram: TelegramSettings | None = None
+    watchdog: WatchdogSettings = Field(default_factory=WatchdogSettings)
+    digest: DigestSettings = Field(default_factory=DigestSettings)
+    review: ReviewSettings = Field(default_factory=ReviewSettings)
+
+
+def find_config() -> Path | None:
+    """The file that BILLTRAY_CONFIG names, or else the system's, if there is one."""
+    if named := os.environ.get("BILLTRAY_CONFIG"):
+        return Path(named)
+    return SYSTEM_CONFIG if os.access(SYSTEM_CONFIG, os.F_OK) else None
+
+
+def load_config(path: Path | None = None) -> Config:
+    """Raises one ConfigError that lists everything wrong with the file."""
+    path = path or find_config()
+    if path is None:
+        raise ConfigError("No config file. Name one with --config or BILLTRAY_CONFIG, or make one with billtray init.")
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"Cannot read the config {path}: {error.strerror}. Check its path and mode.") from None
+    except UnicodeError:
+        raise ConfigError(f"The config {path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"The config {path} is not valid TOML: {error}. Text needs plain quotes.") from None
+    try:
+        return Config.model_validate(data, context={"folder": path.absolute().parent})
+    except ValidationError as invalid:
+        problems = list(dict.fromkeys(_describe(error) for error in invalid.errors()))
+        separator = "\n  " if len(problems) > 1 else " "
+        raise ConfigError(separator.join([f"Mend the config {path}:", *problems])) from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    parts = [str(part) for part in error["loc"]]
+    if parts[:1] == ["mailbox"]:
+        del parts[1:2]  # pydantic puts the mailbox's kind here
+    key = ".".join(part for part in parts if "[" not in part)  # and the branch of a union here
+    match error["type"]:
+        case "extra_forbidden":
+            close = difflib.get_close_matches(parts[-1], _keys_beside(parts), n=1)
+            return f"{key}: unknown key; " + (f"did you mean {close[0]}?" if close else "remove it")
+        case "missing":
+            return f"{key}: missing; add it" + (', like timezone = "Asia/Manila"' if key == "timezone" else "")
+        case "union_tag_not_found" | "union_tag_invalid":
+            return f'{key}.kind: must be "gmail", "imap" or "maildir"'
+    return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+
+
+def _keys_beside(parts: list[str]) -> list[str]:
+    sections: list[type[Section]] = [Config]
+    for part in parts[:-1]:
+        types = [section.model_fields[part].annotation for section in sections if part in section.model_fields]
+        options = [option for annotation in types for option in get_args(annotation) or [annotation]]
+        sections = [option for option in options if isinstance(option, type) and issubclass(option, Section)]
+    return [key for section in sections for key in section.model_fields if key != parts[-1]]

@@ -1,0 +1,37 @@
+"""[mailbox]"""
+
+from datetime import date, datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from billtray.config.base import ConfigPath, Interval, Secret, Section
+
+
+class _Mailbox(Section):
+    label_prefix: str = ""
+    intake: str | None = None  # a folder, or a Gmail query
+    intake_since: datetime | date | None = None  # in the configured zone unless it has its own
+
+
+class GmailSettings(_Mailbox):
+    kind: Literal["gmail"]
+
+
+class ImapSettings(_Mailbox):
+    kind: Literal["imap"]
+    host: str
+    port: int | None = Field(None, ge=1, le=65535)
+    security: Literal["tls", "starttls", "none"] = "tls"
+    ca_file: ConfigPath | None = None
+    username: str
+    password: Secret
+    timeout: Interval = timedelta(seconds=60)
+
+
+class MaildirSettings(_Mailbox):
+    kind: Literal["maildir"]
+    path: ConfigPath
+
+
+MailboxSettings = Annotated[GmailSettings | ImapSettings | MaildirSettings, Field(discriminator="kind")]

@@ -1,0 +1,45 @@
+"""A document's words and where they stand, whether they came from a text layer or from OCR."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Method(StrEnum):
+    EINVOICE = "einvoice"
+    TEXT = "text"
+    OCR = "ocr"
+    MODEL = "model"
+
+
+class Word(NamedTuple):
+    """In points from the top left corner of the upright page. A tuple, because a document has thousands."""
+
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    confidence: float = 1.0  # below 1 only from OCR
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    width: float
+    height: float
+    words: tuple[Word, ...]  # in reading order
+    turned: int = 0  # degrees clockwise by which the page's picture was turned to stand upright
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """All that is needed to read a document again without opening its file."""
+
+    pages: tuple[Page, ...] = ()
+    source: Method = Method.TEXT  # where the words came from
+    einvoice: bytes | None = None  # the XML: the file itself, embedded in it, or beside it in the mail
+    needs_ocr: bool = False  # a scan, a photo or a text layer of gibberish that OCR has not read
+
+    @property
+    def text(self) -> str:
+        return "\n".join(" ".join(word.text for word in page.words) for page in self.pages)

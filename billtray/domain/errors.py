@@ -1,0 +1,59 @@
+"""The ways in which work can fail. Each message names the thing, the cause and the next step."""
+
+from datetime import timedelta
+from enum import StrEnum
+
+from billtray.domain.reasons import Reason
+
+
+class Service(StrEnum):
+    """Something outside that can be down."""
+
+    MAILBOX = "mailbox"
+    DATABASE = "database"  # the tracker's database, asked about duplicates
+    MODEL = "model"
+    TRACKER = "tracker"
+    ORDERS = "orders"
+    TELEGRAM = "telegram"
+    EMAIL = "email"
+    STORE = "store"
+
+
+class BilltrayError(Exception):
+    """A failure that a person can act on. Commands print it as one message, without a traceback."""
+
+
+class Refused(BilltrayError):
+    """A rule forbids what a person asked for. Nothing was changed."""
+
+
+class ServiceDown(BilltrayError):
+    """A service did not do the work, through no fault of the mail. The mail waits."""
+
+    def __init__(
+        self, service: Service, message: str, retry_after: timedelta | None = None, needs_person: bool = False
+    ) -> None:
+        super().__init__(service, message, retry_after, needs_person)
+        self.service = service
+        self.message = message
+        self.retry_after = retry_after
+        self.needs_person = needs_person  # a wrong password or a dead token: waiting will not mend it
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Unreadable(BilltrayError):
+    """A file is broken, locked or over a limit. Trying again will not help."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(reason, detail)  # so that it survives the trip out of a worker process
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class Crashed(BilltrayError):
+    """A healthy reader or model died or ran out of time on one document. The third time makes an ERROR."""

@@ -1,0 +1,1 @@
+"""Gmail, IMAP and Maildir behind one protocol."""

@@ -1,0 +1,1 @@
+"""The language model, asked only about what the rules left in doubt."""

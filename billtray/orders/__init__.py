@@ -1,0 +1,1 @@
+"""Purchase orders from a file or a database."""

@@ -1,0 +1,69 @@
+"""The protocols that adapters fulfil. Any call may raise ServiceDown. No adapter is shared between threads."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Protocol
+
+from billtray.domain.books import Origin, Receipt, Row
+from billtray.domain.labels import Label
+from billtray.domain.mail import Attachment, Envelope, Fetched, MailRef, Place
+from billtray.domain.reading import Answer, Question, Reading
+
+
+class Mailbox(Protocol):
+    """Connects on first use. Only `prepare` and `move` change anything, and nothing ever deletes mail."""
+
+    def prepare(self) -> None:
+        """Create the state labels that are missing."""
+
+    def under(
+        self, label: Label, *, unread: bool = False, since: datetime | None = None, everywhere: bool = False
+    ) -> list[str]:
+        """The addresses under a label, oldest first. `everywhere` includes spam and trash."""
+
+    def intake(self, since: datetime) -> list[str]:
+        """The addresses in the intake folder or query, received since then and under no state label, oldest first."""
+
+    def also_processed(self, addresses: Sequence[str]) -> set[str]:
+        """Those of these queued mails that are under PROCESSED as well. Downloads no body."""
+
+    def envelopes(self, addresses: Sequence[str]) -> list[Envelope]:
+        """Those of these mails that are still there. Downloads no body."""
+
+    def fetch(self, address: str) -> Fetched | None:
+        """Download a mail without marking it read. None if it is no longer there."""
+
+    def labels_at(self, address: str) -> frozenset[Label] | None:
+        """The state labels of the mail at this address. None if it is no longer there, or is in the trash."""
+
+    def find(self, ref: MailRef) -> list[Place]:
+        """Every copy of this mail that is under a state label. Dearer than `labels_at`."""
+
+    def move(self, ref: MailRef, label: Label | None) -> str | None:
+        """Leave this copy under that state label alone, and unread if it is ERROR. No label means the inbox.
+
+        Returns its new address, or None if it was no longer at the old one.
+        """
+
+    def close(self) -> None:
+        """Drop the connection. The next call opens a new one."""
+
+
+class Lookup(Protocol):
+    def find(self, number: str) -> list[Row]:
+        """The tracker's rows with this invoice number."""
+
+
+class Tracker(Protocol):
+    def body(self, reading: Reading, origin: Origin) -> str:
+        """The JSON to send. It is stored first, so that a second try sends the same bytes."""
+
+    def send(self, key: str, body: str, document: Attachment | None) -> Receipt:
+        """Raises ServiceDown only if the tracker certainly saved nothing."""
+
+
+class Model(Protocol):
+    def sees_images(self) -> bool: ...
+
+    def ask(self, question: Question) -> Answer:
+        """Raises Crashed if a healthy server fails or runs out of time on this question."""

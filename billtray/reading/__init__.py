@@ -1,0 +1,1 @@
+"""From the bytes of a document to its values, each with its evidence."""

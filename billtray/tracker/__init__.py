@@ -1,0 +1,1 @@
+"""Posting to the user's books, and asking what is in them."""

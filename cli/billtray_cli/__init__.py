@@ -1,0 +1,1 @@
+"""The billtray command. Commands import their work lazily, so that --help stays quick."""

@@ -1,0 +1,1 @@
+"""The poller and the worker lanes."""

@@ -1,0 +1,1 @@
+"""Stall checks and alerts."""
