@@ -7,7 +7,7 @@ import signal
 import threading
 from collections.abc import Callable
 from datetime import timedelta
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
@@ -32,7 +32,7 @@ class Worker:
             self._pool = ProcessPool(1, initializer=_confine, initargs=[self._memory_mb], context=context)
         seconds = self._timeout.total_seconds()
         try:
-            return cast(T, self._pool.schedule(function, list(args), kwargs, timeout=seconds).result())
+            return self._pool.schedule(function, list(args), kwargs, timeout=seconds).result()
         except BilltrayError:
             raise
         except TimeoutError:

@@ -116,3 +116,12 @@ class Answer:
 
     values: Mapping[Field, str]
     from_images: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    """What one confirmed document teaches about its supplier."""
+
+    lessons: tuple[Lesson, ...] = ()
+    marks: tuple[str, ...] = ()
+    date_order: DateOrder | None = None
