@@ -1,0 +1,169 @@
+"""A PDF page's text layer as words with positions."""
+
+import ctypes
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import pi
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from billtray.domain.content import Page, Word
+
+_Box = tuple[float, float, float, float]
+
+_RUN = re.compile(r"[^\s\x00\u200b\ufeff]+")
+# pdfium reports a hyphen at the end of a line as U+0002 or U+FFFE.
+_HYPHENS = str.maketrans(dict.fromkeys("\x02\ufffe\xad\u2010\u2011\u2212", "-"))
+_PLAIN = re.compile(r"[^\W\d_]{2,}|\d{2,}")
+_JUMBLED = re.compile(r"[^\W_][!\"#$%&*;<=>?\\^`{|}~\[\]]+[^\W_]|^[^\w.*=-]{3,}$")
+_VOWEL = re.compile(r"[aeiouy]|[^\x00-\x7f]", re.IGNORECASE)
+
+
+def page_words(page: pypdfium2.PdfPage) -> Page:
+    """The words inside the page's crop box, with the page turned so that most of its text stands upright."""
+    textpage = page.get_textpage()
+    try:
+        layer = _TextLayer(textpage, page.get_bbox())
+        words = _join_spaced_letters(_without_overprints(layer.words()))
+        return Page(layer.width, layer.height, tuple(words), turned=(layer.turn - page.get_rotation()) % 360)
+    finally:
+        textpage.close()
+
+
+def is_gibberish(pages: Sequence[Page]) -> bool:
+    """Whether the text layer comes from fonts that do not say which letters they draw, so that OCR is needed."""
+    texts = [word.text for page in pages for word in page.words][:1000]
+    letters = "".join(texts)
+    if not letters:
+        return False
+    unmapped = sum(
+        count
+        for letter, count in Counter(letters).items()
+        if letter == "\ufffd" or unicodedata.category(letter) in ("Cc", "Co", "Cn")
+    )
+    plain = sum(map(len, _PLAIN.findall(" ".join(texts))))
+    jumbled = sum(len(text) for text in texts if _JUMBLED.search(text) and "/" not in text)
+    if unmapped > len(letters) * 0.2 or plain < len(letters) * 0.2 or jumbled > len(letters) * 0.35:
+        return True
+    long_words = [text for text in texts if len(text) > 4 and text.isalpha()]
+    return len(long_words) >= 10 and sum(not _VOWEL.search(text) for text in long_words) > len(long_words) * 0.25
+
+
+class _TextLayer:
+    """Asks pdfium only for each word's first and last letter, since every call costs; suspect words get a closer look."""
+
+    def __init__(self, textpage: pypdfium2.PdfTextPage, crop: _Box) -> None:
+        self._handle = textpage.raw
+        self._crop = crop
+        self._rect = pdfium.FS_RECTF()
+        self._text = self._letters(textpage.count_chars())
+        self._runs = [match.span() for match in _RUN.finditer(self._text)]
+        sample = self._runs[:: len(self._runs) // 24 + 1]
+        turns = Counter(round(pdfium.FPDFText_GetCharAngle(self._handle, start) * 2 / pi) for start, _ in sample)
+        self.turn = -90 * turns.most_common(1)[0][0] % 360 if turns else 0
+        sides = crop[2] - crop[0], crop[3] - crop[1]
+        self.width, self.height = sides[::-1] if self.turn % 180 else sides
+
+    def words(self) -> Iterator[Word]:
+        for start, end in self._runs:
+            first = self._box(start)
+            last = self._box(end - 1) if end - start > 1 else first
+            height = first[3] - first[1]
+            level = abs(first[3] - last[3]) < height * 0.3
+            if level and 0.24 * height * (end - start - 1) <= last[2] - first[0] <= 0.62 * height * (end - start + 1):
+                yield from self._word(self._text[start:end], (first[0], first[1], last[2], first[3]))
+            else:
+                yield from self._letter_by_letter(start, end)
+
+    def _letters(self, count: int) -> str:
+        """The text with one character for each of pdfium's, so that an index into it finds a box."""
+        buffer = (ctypes.c_ushort * (2 * count + 1))()
+        written = pdfium.FPDFText_GetText(self._handle, 0, count, buffer) - 1
+        text = bytes(buffer)[: 2 * max(written, 0)].decode("utf-16-le", "replace")
+        if len(text) != count:
+            codes = (pdfium.FPDFText_GetUnicode(self._handle, index) for index in range(count))
+            text = "".join(chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else "\ufffd" for code in codes)
+        return text.translate(_HYPHENS)
+
+    def _box(self, index: int) -> _Box:
+        rect = self._rect
+        pdfium.FPDFText_GetLooseCharBox(self._handle, index, rect)
+        left, bottom, right, top = self._crop
+        if self.turn == 0:
+            return rect.left - left, top - rect.top, rect.right - left, top - rect.bottom
+        if self.turn == 90:
+            return rect.bottom - bottom, rect.left - left, rect.top - bottom, rect.right - left
+        if self.turn == 180:
+            return right - rect.right, rect.bottom - bottom, right - rect.left, rect.top - bottom
+        return top - rect.top, right - rect.right, top - rect.bottom, right - rect.left
+
+    def _letter_by_letter(self, start: int, end: int) -> Iterator[Word]:
+        """Splits where letters stand apart, and drops a letter that is printed over itself."""
+        text, whole = self._text[start], self._box(start)
+        before = whole
+        for index in range(start + 1, end):
+            letter, box = self._text[index], self._box(index)
+            size = max(before[3] - before[1], before[2] - before[0])
+            shift = abs(box[0] - before[0]) + abs(box[1] - before[1])
+            if letter == text[-1] and 0 < shift < 0.08 * size:  # a ligature's letters share one box exactly
+                continue
+            gap = max(box[0] - before[2], before[0] - box[2], box[1] - before[3], before[1] - box[3])
+            if gap > 0.5 * size:
+                yield from self._word(text, whole)
+                text, whole = letter, box
+            else:
+                text += letter
+                whole = min(whole[0], box[0]), min(whole[1], box[1]), max(whole[2], box[2]), max(whole[3], box[3])
+            before = box
+        yield from self._word(text, whole)
+
+    def _word(self, text: str, box: _Box) -> Iterator[Word]:
+        if box[2] > 0 and box[0] < self.width and box[3] > 0 and box[1] < self.height:
+            yield Word(text if text.isascii() else unicodedata.normalize("NFC", text), *box)
+
+
+def _without_overprints(words: Iterator[Word]) -> list[Word]:
+    """Text printed twice, a hair apart, to look bold."""
+    kept = []
+    seen: dict[str, list[Word]] = {}
+    for word in words:
+        twins = seen.setdefault(word.text, [])
+        if not any(abs(twin.left - word.left) < 1.2 and abs(twin.top - word.top) < 1.2 for twin in twins[-50:]):
+            twins.append(word)
+            kept.append(word)
+    return kept
+
+
+def _join_spaced_letters(words: list[Word]) -> list[Word]:
+    """`I N V O I C E` is one word."""
+    joined: list[Word] = []
+    run: list[Word] = []
+    for word in words:
+        if run and not (len(word.text) == 1 and _follows(run[-1], word)):
+            joined += _spell(run)
+            run = []
+        (run if len(word.text) == 1 else joined).append(word)
+    return joined + _spell(run)
+
+
+def _follows(before: Word, word: Word) -> bool:
+    height = before.bottom - before.top
+    return abs(before.top - word.top) < 0.2 * height and -0.2 * height < word.left - before.right < height
+
+
+def _spell(run: list[Word]) -> list[Word]:
+    if len(run) < 4 or sum(letter.text.isalpha() for letter in run) < 3:
+        return run
+    gaps = [after.left - before.right for before, after in pairwise(run)]
+    between_words = sorted(gaps)[len(gaps) // 2] + 0.15 * (run[0].bottom - run[0].top)
+    spelled = [run[0]]
+    for letter, gap in zip(run[1:], gaps, strict=True):
+        if gap > between_words:
+            spelled.append(letter)
+        else:
+            spelled[-1] = spelled[-1]._replace(text=spelled[-1].text + letter.text, right=letter.right)
+    return spelled
