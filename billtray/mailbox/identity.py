@@ -1,0 +1,33 @@
+"""How a mail is known again where the mailbox gives it no lasting id."""
+
+import json
+from dataclasses import astuple, dataclass
+from hashlib import sha256
+from typing import Self
+
+from billtray.domain.mail import MailRef
+from billtray.mailbox.headers import field
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What can be compared without a body. It picks the candidates, and the key confirms one."""
+
+    size: int
+    head_hash: str
+    message_id: str
+
+    @classmethod
+    def of(cls, size: int, head: bytes) -> Self:
+        return cls(size, sha256(head).hexdigest(), field(head, "Message-ID"))
+
+    @classmethod
+    def from_hint(cls, hint: str) -> Self:
+        return cls(*json.loads(hint))
+
+    def key(self, raw: bytes | None) -> str:
+        """`raw` is None for a mail that is too large to download."""
+        return sha256(f"{self.size} {self.head_hash}".encode() if raw is None else raw).hexdigest()
+
+    def ref(self, address: str, raw: bytes | None) -> MailRef:
+        return MailRef(self.key(raw), address, json.dumps(astuple(self)))
