@@ -1,0 +1,60 @@
+"""Tells a picture that may show an invoice from a logo. In doubt it is an invoice."""
+
+import io
+import re
+
+from PIL import Image, ImageChops
+
+from billtray.domain.mail import Attachment, Skipped
+from billtray.domain.reasons import Reason
+from billtray.unpack.parts import Part
+
+_READABLE = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "TIFF": "image/tiff"}
+_FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "BMP", "WEBP")
+_TOO_FEW_BYTES_FOR_A_PAGE = 2048
+_LARGEST_ARTWORK = 1_500_000  # pixels
+
+
+def judge_image(part: Part, *, may_be_logo: bool) -> Attachment | Skipped:
+    data = bytes(part.data)
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            if may_be_logo and (_too_small(*image.size) or _is_artwork(image)):
+                return part.skipped(Reason.PASSED_OVER, f"A logo or the like, {image.width}×{image.height} pixels.")
+            form = image.format or ""
+    except Image.DecompressionBombError:
+        return part.skipped(Reason.OVER_LIMIT, "The picture has too many pixels.")
+    except (OSError, ValueError, SyntaxError, EOFError):  # all of these are Pillow's ways to say "damaged"
+        if may_be_logo and len(data) < _TOO_FEW_BYTES_FOR_A_PAGE:
+            return part.skipped(Reason.PASSED_OVER, "A damaged picture, too small to have been a page.")
+        return part.skipped(Reason.BROKEN_FILE, "The picture is damaged or cut short.")
+    if form not in _READABLE:
+        return part.skipped(Reason.UNSUPPORTED_FILE, f"A {form} picture; only JPEG, PNG and TIFF are read.")
+    return Attachment(part.name, _READABLE[form], data)
+
+
+def _is_upright(width: int, height: int) -> bool:
+    return height >= 1.2 * width
+
+
+def _too_small(width: int, height: int) -> bool:
+    """A till receipt is narrow and tall. Banners and signatures are wide and low."""
+    if _is_upright(width, height):
+        return width < 200 or height < 400
+    return width < 520 or height < 350 or (height < 520 and width >= 2.5 * height)
+
+
+def _is_artwork(image: Image.Image) -> bool:
+    """Drawn in a few flat colours, as no camera gives them, and without lines of text."""
+    if image.format == "GIF" and getattr(image, "is_animated", False):
+        return True
+    pixels = image.width * image.height
+    if image.format == "TIFF" or _is_upright(*image.size) or pixels > _LARGEST_ARTWORK:
+        return False
+    grey = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("L")
+    if sum(sorted(grey.histogram())[-4:]) < 0.8 * pixels:
+        return False
+    # Comparing each row with the one above ignores frames and side bars, which would join the lines into one.
+    edges = ImageChops.difference(grey, ImageChops.offset(grey, 0, 1)).point([0] * 32 + [255] * 224)
+    text_lines = re.findall(rb"\x01{4,}", bytes(edges.getprojection()[1]))
+    return len(text_lines) < 4 and edges.histogram()[255] < 0.015 * pixels

@@ -1,0 +1,117 @@
+"""A part of a mail or of a container, and what its bytes show it to be."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import PurePosixPath
+
+from bs4 import UnicodeDammit
+
+from billtray.domain.mail import Skipped
+from billtray.domain.reasons import Reason
+
+HEAD_BYTES = 64 * 1024
+MAX_NAME_LENGTH = 150
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    given_name: str  # as the sender gave it, if at all
+    data: bytes | memoryview  # a view until it is needed, so that forwards inside forwards are not copied
+    declared_type: str = ""
+    charset: str | None = None
+
+    @property
+    def name(self) -> str:
+        """Safe to show: no path, no control characters, and not endless."""
+        last = re.split(r"[/\\]", self.given_name)[-1]
+        name = "".join(letter for letter in " ".join(last.split()) if letter.isprintable()).strip(". ")
+        return (name if len(name) <= MAX_NAME_LENGTH else f"{name[: MAX_NAME_LENGTH - 21]}…{name[-20:]}") or "unnamed"
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def head(self) -> bytes:
+        return bytes(self.data[:HEAD_BYTES])
+
+    def skipped(self, reason: Reason, detail: str) -> Skipped:
+        return Skipped(self.name, reason, detail)
+
+
+class Kind(Enum):
+    PDF = auto()
+    EINVOICE = auto()
+    FOREIGN_EINVOICE = auto()
+    IMAGE = auto()
+    PHONE_PHOTO = auto()
+    MAIL = auto()
+    ZIP = auto()
+    TNEF = auto()
+    CMS = auto()
+    ENCRYPTED = auto()
+    OTHER_ARCHIVE = auto()
+    OFFICE = auto()
+    MAC_METADATA = auto()
+    TEXT = auto()
+    UNKNOWN = auto()
+
+
+_MAGIC = {
+    Kind.PDF: rb"%PDF-",
+    Kind.ZIP: rb"PK(\x03\x04|\x05\x06|\x07\x08)",
+    Kind.TNEF: rb"\x78\x9f\x3e\x22",
+    Kind.CMS: rb"\x30.{1,5}\x06.\x2a\x86\x48\x86\xf7\x0d\x01(\x07|\x09\x10\x01)",
+    Kind.IMAGE: rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|GIF8[79]a|BM.{4}\0{4}|RIFF.{4}WEBP",
+    Kind.PHONE_PHOTO: rb".{4}ftyp(hei|hev|mif1|msf1|avif)|\0\0\0\x0c(JXL|jP )|\xff\x0a",
+    Kind.ENCRYPTED: rb"\x76\xe8\x04\x60\xc4\x11\xe3\x86|(.{0,2000}\n)?-----BEGIN PGP MESSAGE",  # Microsoft's; PGP
+    Kind.OTHER_ARCHIVE: rb"7z\xbc\xaf|Rar!\x1a|\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|MSCF\0|.{257}ustar[\0 ]",
+    Kind.OFFICE: rb"\xd0\xcf\x11\xe0|\{\\rtf|%!PS",
+    Kind.MAC_METADATA: rb"\0\x05\x16\x07|\0\0\0\x01Bud1",
+}
+_LATE_PDF = re.compile(rb"%PDF-\d\.\d.{0,1024}?\d\s+obj", re.DOTALL)
+_MAIL_START = re.compile(rb"(\xef\xbb\xbf)?\s*(>?From |[\w-]+:)")
+_MAIL_HEADER = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?(content-type|mime-version|received|message-id):")
+_XML_ROOT = re.compile(
+    rb"[\xef\xbb\xbf\xfe\xff\s]*+(?><\?.*?\?>\s*|<!--.*?-->\s*|<![^<>]*>\s*|<![^<>]*(?=<)|\]>\s*)*+"
+    rb"<(?:[\w.-]+:)?([\w.-]+)",
+    re.DOTALL,
+)
+_FOREIGN_ROOT = re.compile(
+    rb"(?i).*(invoice|credit_?note|debit_?note|fa[ck]tur|fattur|rechnung|fatura|comprobante|szamla|racun)"
+    rb"|nfe|cte|compnfse|dte|enviodte|teapps|standardbusinessdocument|attacheddocument|autorizacion"
+)
+
+
+def kind_of(part: Part) -> Kind:
+    """Containers come before a PDF that starts late, since they may hold one uncompressed."""
+    head = part.head
+    for kind, magic in _MAGIC.items():
+        if re.match(magic, head, re.DOTALL):
+            return kind
+    if _is_mail(head, part.declared_type):
+        return Kind.MAIL
+    if _LATE_PDF.search(head):
+        return Kind.PDF
+    narrow = head.replace(b"\0", b"")  # markup is ASCII in UTF-16 and UTF-32 too
+    if root := _XML_ROOT.match(narrow):
+        is_ubl = root[1] in (b"Invoice", b"CreditNote") and b"urn:oasis:names:specification:ubl" in narrow
+        if is_ubl or root[1] in (b"CrossIndustryInvoice", b"CrossIndustryDocument"):
+            return Kind.EINVOICE
+        return Kind.FOREIGN_EINVOICE if _FOREIGN_ROOT.match(root[1]) else Kind.TEXT
+    return Kind.TEXT if narrow == head or head.startswith((b"\xff\xfe", b"\xfe\xff")) else Kind.UNKNOWN
+
+
+def _is_mail(head: bytes, declared_type: str) -> bool:
+    if declared_type == "text/rfc822-headers":  # a bounce quotes the headers without their mail
+        return False
+    if not _MAIL_START.match(head):
+        return False
+    headers = re.split(rb"\n\r?\n", head.lstrip(), maxsplit=1)[0]
+    return declared_type in ("message/rfc822", "message/global") or bool(_MAIL_HEADER.search(headers))
+
+
+def as_text(data: bytes, charset: str | None = None) -> str:
+    encodings = [charset or "utf-8", "utf-8", "cp1252", "latin-1"]
+    return (data and UnicodeDammit(data, user_encodings=encodings).unicode_markup) or ""

@@ -1,0 +1,80 @@
+"""Decides for each file that was found whether it is read, harmless, or a person's business."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from billtray.domain.mail import Attachment, Skipped
+from billtray.domain.reasons import Reason
+from billtray.unpack.images import judge_image
+from billtray.unpack.parts import Kind, Part, as_text
+from billtray.unpack.wording import mentions_amount, mentions_invoice, names_side_paper, plain
+
+_MEDIA_TYPES = {Kind.PDF: "application/pdf", Kind.EINVOICE: "application/xml"}
+_NEVER_READ = {
+    Kind.PHONE_PHOTO: (Reason.UNSUPPORTED_FILE, "A photo in HEIC or a like format; only JPEG, PNG and TIFF are read."),
+    Kind.OTHER_ARCHIVE: (Reason.UNSUPPORTED_FILE, "An archive that is no zip file."),
+    Kind.ENCRYPTED: (Reason.ENCRYPTED_MAIL, "It is encrypted."),
+    Kind.MAC_METADATA: (Reason.PASSED_OVER, "Finder data from a Mac."),
+}
+_PROMISING_SUFFIXES = {".pdf", ".zip", ".p7m", ".eml", ".tif", ".tiff"}
+_PROMISING_TYPES = re.compile(r"pdf$|/(x-)?zip|tnef|pkcs7-mime|^message/rfc822")
+_OFFICE_SUFFIXES = {".doc", ".docx", ".xls", ".xlsx", ".odt", ".ods", ".rtf", ".pages", ".numbers", ".xps", ".msg"}
+_CLOSED_SUFFIXES = {".rar", ".7z", ".gpg", ".pgp", ".heic"}
+_EDI = re.compile(r"UNH\+[^']{0,40}\+INVOIC|ST\*810\*")
+
+
+def promises_content(part: Part) -> bool:
+    """Whether its name or type say that it is something that would be read or opened."""
+    return part.suffix in _PROMISING_SUFFIXES or bool(_PROMISING_TYPES.search(part.declared_type))
+
+
+def judge(part: Part, kind: Kind, *, may_be_logo: bool) -> Attachment | Skipped | None:
+    """None for a file whose fate depends on what lies beside it."""
+    if kind in _MEDIA_TYPES:
+        return Attachment(part.name, _MEDIA_TYPES[kind], bytes(part.data))
+    if kind is Kind.IMAGE:
+        verdict = judge_image(part, may_be_logo=may_be_logo)
+        is_logo = isinstance(verdict, Skipped) and verdict.reason is Reason.PASSED_OVER
+        return _not_as_promised(part) if is_logo and part.suffix == ".pdf" else verdict
+    if kind in _NEVER_READ:
+        return part.skipped(*_NEVER_READ[kind])
+    if kind is not Kind.FOREIGN_EINVOICE and promises_content(part):
+        return _not_as_promised(part)
+    return None
+
+
+def _not_as_promised(part: Part) -> Skipped:
+    cause = "Its content is not what its name or type says." if part.data else "It is empty."
+    return part.skipped(Reason.BROKEN_FILE, cause)
+
+
+def judge_beside(part: Part, kind: Kind, markup: bytes, attachments: Sequence[Attachment]) -> Skipped:
+    """For a file that cannot be read. `markup` is as much of its text as was cheap to get."""
+    if twin := _twin(part, attachments):
+        return part.skipped(Reason.PASSED_OVER, f"Taken for a copy of {twin.filename} in another format.")
+    if kind is Kind.FOREIGN_EINVOICE:
+        return part.skipped(Reason.UNSUPPORTED_FILE, "An electronic invoice that is neither UBL nor CII.")
+    if attachments and names_side_paper(part.name):
+        return part.skipped(Reason.PASSED_OVER, "By its name, a paper that goes with the invoice.")
+    text = plain(as_text(markup, part.charset))
+    if kind is Kind.OFFICE or part.suffix in _OFFICE_SUFFIXES:
+        harmless = attachments and text and not mentions_invoice(f"{part.name} {text}") and not mentions_amount(text)
+        if not harmless:
+            return part.skipped(Reason.UNSUPPORTED_FILE, "An office document that may be an invoice.")
+    elif part.declared_type != "text/calendar" and _may_be_invoice(part, text):
+        return part.skipped(Reason.UNSUPPORTED_FILE, "It may be an invoice, and is no PDF, picture, UBL or CII.")
+    return part.skipped(Reason.PASSED_OVER, "Nothing in its name or text suggests an invoice.")
+
+
+def _may_be_invoice(part: Part, text: str) -> bool:
+    by_name = mentions_invoice(part.name) or part.suffix in _CLOSED_SUFFIXES
+    return by_name or (mentions_invoice(text) and mentions_amount(text)) or bool(_EDI.search(text))
+
+
+def _twin(part: Part, attachments: Sequence[Attachment]) -> Attachment | None:
+    """`4711.xlsx` beside `4711.pdf` is the same invoice. Without a number, a shared name proves nothing."""
+    stem = PurePosixPath(part.name).stem
+    if not re.search(r"\d{3}", stem):
+        return None
+    return next((other for other in attachments if PurePosixPath(other.filename).stem == stem), None)

@@ -1,0 +1,55 @@
+"""What names and text give away about things that are not read: mail bodies, office documents, loose text."""
+
+import html
+import re
+
+from billtray.domain.reasons import Reason
+
+_INVOICE = (
+    r"invoice|receipt|credit.?(?:note|memo)|rechnung|gutschrift|quittung|fa[ck]tuu?r|fattur|fatura|ricevuta|recibo"
+    r"|nota.fiscal|lasku|számla|račun|arve\b|rēķin|sąskait|сч[её]т|рахун|фактур|τιμολ|请求书|請求|发票|發票|領収|청구서"
+    r"|계산서|hóa.đơn|ใบแจ้งหนี้|فاتورة|חשבונית|(?<![a-z])(?:inv|bill|avoir)(?![a-z])"
+)
+_INVOICE_WORD = re.compile(_INVOICE, re.IGNORECASE)
+_SIDE_PAPER = re.compile(
+    r"(?i)time.?sheet|terms|conditions|condiciones|condizioni|voorwaarden|bedingungen|stunden(?:zettel|nachweis)"
+    r"|price.?list|preisliste|catalog|katalog|brochure|newsletter|privacy|datenschutz|widerruf|delivery.?note"
+    r"|lieferschein|packing.?(?:list|slip)|(?<![a-z])(?:agb|cgv|t&cs?)(?![a-z])"
+)
+_AMOUNT = re.compile(r"\d[.,]\d\d(?![.,/]?\d)|[$€£¥₱₹₩] ?\d|\d ?[$€£円元]|\b(?:USD|EUR|GBP|PHP|CHF|JPY) ?\d")
+_LINK = re.compile(r"(?i)https?://\S*")
+_FETCH = re.compile(
+    r"(?i)download|view|\.pdf|available|ready|herunterladen|abruf|ansehen|télécharg|consult|descarg|scaric|bekijk"
+)
+_NEAR = 120  # characters before and after a link
+
+
+def plain(markup: str) -> str:
+    """Without tags, but with the addresses of links."""
+    markup = re.sub(r"(?is)<(style|script)\b[^<]*", "", markup)
+    markup = re.sub(r"""(?i)<a\s[^<>]{0,500}?href=["']?(http[^\s"'<>]*)[^<>]*>""", r" \1 ", markup)
+    markup = re.sub(r"</?w:[rt]\b[^<>]*>", "", markup)  # Word splits words into runs
+    return " ".join(html.unescape(re.sub(r"<(?!http)[^<>]*>", " ", markup)).split())
+
+
+def mentions_invoice(text: str) -> bool:
+    return bool(_INVOICE_WORD.search(text))
+
+
+def mentions_amount(text: str) -> bool:
+    return bool(_AMOUNT.search(text))
+
+
+def names_side_paper(filename: str) -> bool:
+    return bool(_SIDE_PAPER.search(filename)) and not mentions_invoice(filename)
+
+
+def reason_without_attachment(text: str) -> Reason:
+    if not mentions_invoice(text):
+        return Reason.NO_ATTACHMENT
+    around_links = [text[max(0, link.start() - _NEAR) : link.end() + _NEAR] for link in _LINK.finditer(text)]
+    if any(mentions_invoice(words) and _FETCH.search(words) for words in around_links):
+        return Reason.INVOICE_BEHIND_LINK
+    if mentions_amount(_LINK.sub("", text)):
+        return Reason.INVOICE_IN_BODY
+    return Reason.INVOICE_BEHIND_LINK if around_links else Reason.NO_ATTACHMENT
