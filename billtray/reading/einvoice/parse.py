@@ -1,0 +1,183 @@
+"""From XML to what it states. Entities are never expanded, and nothing is fetched."""
+
+import base64
+import binascii
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from lxml import etree
+
+from billtray.domain.errors import Unreadable
+from billtray.domain.invoice import DocumentType, Invoice, LineItem, number_key
+from billtray.domain.reasons import Reason
+from billtray.reading.einvoice.syntaxes import BY_ROOT, CREDIT_CODES, INVOICE_CODES, PRO_FORMA_CODE, Syntax
+
+Element = etree._Element
+
+_UBL_NAMESPACE = "urn:oasis:names:specification:ubl:"
+_NO_ORDER = {"NA", "N/A", "N.A.", "NONE", "-", "0"}  # Peppol demands an order, so senders write these
+_ZERO = Decimal(0)
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    invoice: Invoice
+    type_code: str = ""
+    rounding: Decimal = _ZERO
+    payable: Decimal | None = None
+    pdf: bytes | None = None  # the first PDF that it carries
+
+
+def parse(xml: bytes) -> Stated:
+    """Raises Unreadable if this is no well-formed document of a known syntax."""
+    root = _root(xml)
+    namespace = etree.QName(root).namespace or ""
+    for element in root.iter(etree.Element):
+        element.tag = etree.QName(element).localname
+    syntax = BY_ROOT.get(root.tag)
+    if syntax is None and namespace.startswith(_UBL_NAMESPACE):
+        return Stated(Invoice(DocumentType.OTHER), type_code=root.tag)  # an order, a despatch advice, a reminder
+    if syntax is None or not any(_all(root, path) for path in (syntax.number, syntax.supplier, syntax.total)):
+        raise Unreadable(Reason.UNSUPPORTED_FILE, f"The XML holds <{root.tag[:60]}>, which is no UBL or CII invoice.")
+    return _stated(root, syntax)
+
+
+def whole_invoices(files: Iterable[bytes]) -> Iterator[tuple[bytes, Stated]]:
+    """Those of these files that are e-invoices with every required value."""
+    for xml in files:
+        try:
+            stated = parse(xml)
+        except Unreadable:
+            continue
+        if not stated.invoice.missing():
+            yield xml, stated
+
+
+def only_invoice(files: Iterable[bytes]) -> bytes | None:
+    """The e-invoice among a PDF's attachments. Where they hold different invoices, none speaks for the PDF."""
+    found = list(whole_invoices(files))
+    different = {(number_key(stated.invoice.invoice_number or ""), stated.invoice.total) for _, stated in found}
+    return found[0][0] if len(different) == 1 else None
+
+
+def _root(xml: bytes) -> Element:
+    # huge_tree lets a text be over 10 MB, as an attached PDF is.
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(xml.lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        raise Unreadable(Reason.BROKEN_FILE, f"The XML is damaged or cut short: {error.msg}.") from None
+    if next(root.iter(etree.Entity), None) is not None:
+        raise Unreadable(Reason.BROKEN_FILE, "The XML uses entities of its own, which no e-invoice may.")
+    if etree.QName(root).localname == "StandardBusinessDocument" and len(root) == 2:
+        return root[1]  # Peppol's envelope: a header, then the document
+    return root
+
+
+def _stated(root: Element, syntax: Syntax) -> Stated:
+    code = _text(root, syntax.type_code) or ""
+    sums = _all(root, syntax.total) + _all(root, syntax.payable)
+    currency = _text(root, syntax.currency) or (sums[0].get("currencyID") if sums else None)
+    net, tax, total, rounding, prepaid, payable, line_total = (
+        _amount(root, path, currency)
+        for path in (
+            syntax.net, syntax.tax, syntax.total, syntax.rounding, syntax.prepaid, syntax.payable, syntax.line_total
+        )
+    )  # fmt: skip
+    if not _all(root, syntax.total) and payable is not None:
+        total = payable + (prepaid or _ZERO) - (rounding or _ZERO)
+    sign = -1 if total is not None and total < 0 else 1
+    lines = tuple(line for element in _all(root, syntax.lines) if (line := _line(element, syntax, sign)))
+    orders = [_text(root, syntax.order), *(line.po_number for line in lines)]
+    accounts = (_compact(element.text) for element in _all(root, syntax.bank_accounts))
+    invoice = Invoice(
+        document_type=_kind(root.tag, code, sign),
+        supplier=_text(root, syntax.supplier),
+        invoice_number=_text(root, syntax.number),
+        issue_date=_date(_text(root, syntax.issue_date)),
+        due_date=_date(_text(root, syntax.due_date)),
+        currency=currency.upper() if currency and re.fullmatch("[A-Za-z]{3}", currency) else None,
+        net=_money(net, sign),
+        tax=_money(tax, sign),
+        total=_money(total, sign),
+        po_numbers=tuple(dict.fromkeys(order for order in orders if order and order.upper() not in _NO_ORDER)),
+        tax_id=_compact(_text(root, syntax.tax_id)) or None,
+        bank_accounts=tuple(dict.fromkeys(account for account in accounts if re.search(r"\d", account))),
+        lines=lines if sum(line.amount for line in lines) in (_money(line_total, sign), _money(net, sign)) else (),
+    )
+    return Stated(invoice, code, (rounding or _ZERO) * sign, _money(payable, sign), _attached_pdf(root))
+
+
+def _kind(root: str, code: str, sign: int) -> DocumentType | None:
+    if code == PRO_FORMA_CODE:
+        return DocumentType.OTHER
+    if root == "CreditNote" or code in CREDIT_CODES or sign < 0:
+        return DocumentType.CREDIT_NOTE
+    return DocumentType.INVOICE if code in INVOICE_CODES or not code else None
+
+
+def _line(element: Element, syntax: Syntax, sign: int) -> LineItem | None:
+    amount, quantity, price = (_amount(element, path) for path in (syntax.amount, syntax.quantity, syntax.price))
+    if amount is None:
+        return None  # a heading or a remark
+    if price is not None:
+        price /= _amount(element, syntax.price_per) or 1
+    if sign < 0 and quantity is not None and price is not None:  # the minus may stand on either
+        quantity, price = (quantity, -price) if price < 0 else (-quantity, price)
+    description = _text(element, syntax.description) or ""
+    return LineItem(description, quantity, price, amount * sign, _text(element, syntax.line_order))
+
+
+def _attached_pdf(root: Element) -> bytes | None:
+    for element in root.iter("EmbeddedDocumentBinaryObject", "AttachmentBinaryObject"):
+        try:
+            attached = base64.b64decode((element.text or "").encode())
+        except binascii.Error:
+            continue
+        if attached.startswith(b"%PDF-"):
+            return attached
+    return None
+
+
+def _all(parent: Element, paths: str) -> list[Element]:
+    for path in paths.split(" | "):
+        if found := [element for element in parent.iterfind(path) if len(element) or (element.text or "").strip()]:
+            return found
+    return []
+
+
+def _text(parent: Element, paths: str) -> str | None:
+    return next((" ".join((element.text or "").split()) for element in _all(parent, paths)), None) or None
+
+
+def _amount(parent: Element, paths: str, currency: str | None = None) -> Decimal | None:
+    """Tax may be stated a second time, in the currency of the seller's country."""
+    for element in _all(parent, paths):
+        if currency is None or element.get("currencyID", currency).upper() == currency.upper():
+            text = (element.text or "").strip()
+            return Decimal(text) if re.fullmatch(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)", text) else None
+    return None
+
+
+def _money(amount: Decimal | None, sign: int) -> Decimal | None:
+    """With two decimals, unless it needs more."""
+    if amount is None:
+        return None
+    return (cents if (cents := round(amount, 2)) == amount else amount.normalize()) * sign + 0  # + 0 mends -0.00
+
+
+def _date(text: str | None) -> date | None:
+    found = re.match(r"\d{4}-\d\d-\d\d|\d{8}", text or "")
+    try:
+        return date.fromisoformat(found[0]) if found else None
+    except ValueError:
+        return None
+
+
+def _compact(text: str | None) -> str:
+    return re.sub(r"[\W_]", "", text or "").upper()

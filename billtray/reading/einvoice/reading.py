@@ -1,0 +1,76 @@
+"""The reading of an e-invoice: what its XML states, checked against itself and against its pages."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from decimal import Decimal
+
+from billtray.config.reading import ReadingSettings
+from billtray.domain.content import Content, Method
+from billtray.domain.invoice import DocumentType, Field, as_text
+from billtray.domain.reading import Candidate, Context, Doubt, Evidence, Reading
+from billtray.domain.reasons import Reason
+from billtray.reading.einvoice.parse import Stated, parse
+from billtray.reading.einvoice.visible import contradictions, find_amount, find_date, find_text, same_name
+
+_IF_MISSING = {
+    Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
+    Field.SUPPLIER: Reason.UNSURE_SUPPLIER,
+    Field.INVOICE_NUMBER: Reason.UNSURE_NUMBER,
+    Field.ISSUE_DATE: Reason.UNSURE_DATE,
+    Field.CURRENCY: Reason.UNSURE_CURRENCY,
+    Field.TOTAL: Reason.UNSURE_TOTAL,
+}
+_SUM_TOLERANCE = Decimal("0.02")
+_EARLIEST = date(2000, 1, 1)  # before it stand the dates that programs write for "none"
+_FURTHEST_AHEAD = timedelta(days=366)
+
+
+def read_einvoice(
+    xml: bytes, content: Content, visible: Reading | None, context: Context, settings: ReadingSettings
+) -> Reading:
+    """`visible` is what the layout rules make of the pages, if there are any."""
+    stated = parse(xml)
+    doubts = list(_doubts(stated, context, settings))
+    if visible:
+        doubts += contradictions(stated, content, visible)
+    disputed = {doubt.field for doubt in doubts if doubt.reason == Reason.EINVOICE_MISMATCH}
+    candidates = {}
+    for name in Field:
+        value = getattr(stated.invoice, name)
+        seen = visible.candidates.get(name, ()) if visible else ()
+        values = () if value is None else value if isinstance(value, tuple) else (value,)
+        if found := tuple(_candidate(name, one, content, seen) for one in values):
+            candidates[name] = found + (seen[:1] if name in disputed else ())
+    return Reading(stated.invoice, Method.EINVOICE, tuple(doubts), candidates)
+
+
+def _doubts(stated: Stated, context: Context, settings: ReadingSettings) -> Iterator[Doubt]:
+    invoice = stated.invoice
+    if invoice.document_type == DocumentType.OTHER:
+        yield Doubt(Reason.NOT_AN_INVOICE, f"The XML gives its type as {stated.type_code}.")
+        return
+    for name in invoice.missing():
+        yield Doubt(_IF_MISSING[name], f"The XML has no valid {name.replace('_', ' ')}.", name)
+    if any(same_name(own, invoice.supplier) for own in settings.own_names):
+        yield Doubt(Reason.UNSURE_SUPPLIER, f"The seller, {invoice.supplier}, is in reading.own_names.", Field.SUPPLIER)
+    if invoice.issue_date and not _EARLIEST <= invoice.issue_date <= context.today + _FURTHEST_AHEAD:
+        yield Doubt(Reason.UNSURE_DATE, f"The issue date {invoice.issue_date} is not plausible.", Field.ISSUE_DATE)
+    if invoice.net is not None and invoice.total is not None:
+        gap = invoice.total - invoice.net - (invoice.tax or 0)
+        if min(abs(gap), abs(gap - stated.rounding)) > _SUM_TOLERANCE:
+            sums = f"Net {invoice.net} and tax {invoice.tax or 0} do not give the total {invoice.total}."
+            yield Doubt(Reason.SUMS_DISAGREE, sums, Field.TOTAL)
+
+
+def _candidate(name: Field, value: str | date | Decimal, content: Content, seen: tuple[Candidate, ...]) -> Candidate:
+    text = as_text(value) or ""
+    evidence = next((one.evidence for one in seen if one.value == text and one.evidence), None)
+    if evidence is None and name != Field.DOCUMENT_TYPE:
+        evidence = _printed(value, content)
+    return Candidate(text, 1.0, Method.EINVOICE, evidence, ("stated in the e-invoice's XML",))
+
+
+def _printed(value: str | date | Decimal, content: Content) -> Evidence | None:
+    if isinstance(value, Decimal):
+        return find_amount(content.pages, value)
+    return find_date(content.pages, value) if isinstance(value, date) else find_text(content.pages, value)

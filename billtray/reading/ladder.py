@@ -1,0 +1,48 @@
+"""Which reader speaks for a document: its XML if it has one, and the layout of its words if not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from billtray.config.reading import ReadingSettings
+from billtray.domain.content import Content, Method
+from billtray.domain.invoice import REQUIRED_FIELDS, Field
+from billtray.domain.reading import Answer, Context, Doubt, Reading
+from billtray.domain.reasons import Reason
+from billtray.reading.rules import read_layout
+
+
+def read(content: Content, context: Context, settings: ReadingSettings, answer: Answer | None = None) -> Reading:
+    if content.einvoice is not None:
+        from billtray.reading.einvoice.reading import read_einvoice  # only e-invoices pay for loading lxml
+
+        visible = read_layout(content, context, settings) if content.text.strip() else None
+        return read_einvoice(content.einvoice, content, visible, context, settings)
+    reading = read_layout(content, context, settings, answer)
+    pages_unseen = content.needs_ocr and not (answer and answer.from_images)
+    if pages_unseen and all(doubt.reason != Reason.OCR_UNAVAILABLE for doubt in reading.doubts):
+        # A cover letter must not pass for the whole file.
+        unseen = Doubt(Reason.OCR_UNAVAILABLE, "Some pages are scans, and were not read.", Field.DOCUMENT_TYPE)
+        return replace(reading, doubts=(*reading.doubts, unseen))
+    return reading
+
+
+def read_in_mail(
+    content: Content, context: Context, settings: ReadingSettings, beside: Sequence[bytes]
+) -> tuple[Content, Reading]:
+    """An XML file of the same mail that is this same invoice becomes the document's XML."""
+    reading = read(content, context, settings)
+    if beside and content.text.strip():
+        from billtray.reading.einvoice.visible import twin_among
+
+        if twin := twin_among(beside, content, reading):
+            content = replace(content, einvoice=twin)
+            reading = read(content, context, settings)
+    return content, reading
+
+
+def text_fails(content: Content, reading: Reading) -> bool:
+    """Whether the pages' pictures may show a required value that their words do not."""
+    if not content.pages or reading.certainly_no_invoice:
+        return False
+    in_doubt = not all(reading.is_certain(name) for name in REQUIRED_FIELDS)
+    return in_doubt and (content.needs_ocr or content.source == Method.OCR)

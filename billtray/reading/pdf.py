@@ -1,0 +1,130 @@
+"""PDF files: their words, attachments and pictures."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from billtray.domain.content import Content
+from billtray.domain.errors import Unreadable
+from billtray.domain.reasons import Reason
+from billtray.reading.files import check_page_count, scale_for
+from billtray.reading.words import is_gibberish, page_words
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_STAMP_WORDS = 30  # a scanner app or a mail gateway prints up to this many words on a scan
+_SCAN_COVER = 0.15  # the share of a page that a pasted till receipt takes up
+_OUTLINE_PATHS = 50  # text that was turned into curves has at least this many
+
+
+class Pdf:
+    def __init__(self, data: bytes, passwords: Sequence[str] = ()) -> None:
+        if _is_cut_short(data):
+            raise Unreadable(Reason.BROKEN_FILE, "The PDF is cut short: its end is missing.")
+        self._pdf = _unlock(data, passwords)
+        check_page_count(len(self._pdf))
+        self._pdf.init_forms()
+
+    def __len__(self) -> int:
+        return len(self._pdf)
+
+    def content(self) -> tuple[Content, list[int]]:
+        pages, scans = [], []
+        for index in range(len(self)):
+            with self._page(index) as page:
+                pages.append(page_words(page))
+                if _is_scan(page, len(pages[-1].words)):
+                    scans.append(index)
+        if any(page.words for page in pages) and is_gibberish(pages):
+            pages, scans = [replace(page, words=()) for page in pages], list(range(len(pages)))
+        elif not scans and not any(page.words for page in pages):
+            scans = list(range(len(pages)))
+        return Content(tuple(pages), einvoice=self._einvoice()), scans
+
+    def is_scan(self, index: int) -> bool:
+        with self._page(index) as page:
+            return _is_scan(page, len(page_words(page).words))
+
+    def render(self, index: int, short_side: int) -> Image:
+        with self._page(index) as page:
+            image: Image = page.render(scale_for(page.get_width(), page.get_height(), short_side)).to_pil()
+            return image.convert("RGB")
+
+    def cut(self, indexes: range) -> bytes:
+        with closing(pdfium.PdfDocument.new()) as part:
+            part.import_pages(self._pdf, list(indexes))
+            part.save(saved := io.BytesIO())
+        return saved.getvalue()
+
+    def close(self) -> None:
+        self._pdf.close()
+
+    @contextmanager
+    def _page(self, index: int) -> Iterator[pdfium.PdfPage]:
+        try:
+            if self._pdf.formenv:  # what was typed into a form is not page text until it is flattened
+                with closing(self._pdf[index]) as form:
+                    raw.FPDFPage_Flatten(form, raw.FLAT_NORMALDISPLAY)
+            with closing(self._pdf[index]) as page:
+                yield page
+        except pdfium.PdfiumError:
+            raise Unreadable(Reason.BROKEN_FILE, f"Page {index + 1} of the PDF is damaged.") from None
+
+    def _einvoice(self) -> bytes | None:
+        if not (count := self._pdf.count_attachments()):
+            return None
+        from billtray.reading.einvoice.parse import only_invoice
+
+        files = []
+        for index in range(count):
+            try:
+                files.append(bytes(self._pdf.get_attachment(index).get_data()))
+            except pdfium.PdfiumError:
+                continue  # the pages can still be read
+        return only_invoice(files)
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """pdfium opens what is left of such a file, and that may be an earlier version or only the first pages."""
+    _, mark, tail = data.rpartition(b"startxref")
+    if not mark or re.search(rb"%%EOF\s+\d|\d\s+obj\b|endobj|endstream|\bxref\b", tail):
+        return True
+    # A file that was arranged for the web has a first ending near its start, and states its length.
+    stated = re.search(rb"/Linearized\b[^>]*?/L\s+(\d{1,12})", data[:1024])
+    return stated is not None and data.count(b"startxref") == 1 and len(data) < int(stated[1]) - len(b"\r\n%%EOF\r\n")
+
+
+def _unlock(data: bytes, passwords: Sequence[str]) -> pdfium.PdfDocument:
+    for password in (None, *passwords):
+        try:
+            return pdfium.PdfDocument(data, password=password)
+        except pdfium.PdfiumError as error:
+            if error.err_code == raw.FPDF_ERR_SECURITY:
+                raise Unreadable(Reason.LOCKED_FILE, "The PDF is locked by a certificate or by DRM.") from None
+            if error.err_code != raw.FPDF_ERR_PASSWORD:
+                raise Unreadable(Reason.BROKEN_FILE, "The PDF is damaged and cannot be opened.") from None
+    tried = ", and none in reading.pdf_passwords fits" if passwords else ""
+    raise Unreadable(Reason.LOCKED_FILE, f"The PDF needs a password{tried}.")
+
+
+def _is_scan(page: pdfium.PdfPage, words: int) -> bool:
+    """Whether the page shows much more than its few words say."""
+    if words > _STAMP_WORDS:
+        return False
+    covered, paths = 0.0, 0
+    for item in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]):
+        if item.type == raw.FPDF_PAGEOBJ_PATH:
+            paths += 1
+        else:
+            left, bottom, right, top = item.get_bounds()
+            covered += (right - left) * (top - bottom) / (page.get_width() * page.get_height())
+    return covered >= _SCAN_COVER or paths >= _OUTLINE_PATHS or (covered > 0 and not words)

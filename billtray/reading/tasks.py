@@ -1,0 +1,92 @@
+"""What the worker process runs. Imports stand inside the functions, so that the parent never loads the libraries."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from billtray.config.reading import ReadingSettings
+from billtray.domain.content import Content, Page
+from billtray.domain.invoice import REQUIRED_FIELDS, Invoice
+from billtray.domain.reading import Answer, Context, Learned, Question, Reading
+from billtray.reading.files import check_range, open_document
+
+_MODEL_IMAGE_SIDE = 1344  # pixels; small print stays legible, and a page costs under 2,000 tokens
+_TESSERACT_SHARE = 0.8  # of the worker's time-out, whose own end would leave Tesseract running
+
+
+def open_file(data: bytes, settings: ReadingSettings) -> tuple[Content, list[int]]:
+    """What the file holds, and the indexes of the pages that only OCR can read."""
+    with closing(open_document(data, settings)) as document:
+        return document.content()
+
+
+def read(data: bytes, context: Context, settings: ReadingSettings, beside: Sequence[bytes]) -> tuple[Content, Reading]:
+    content, scans = open_file(data, settings)
+    content, reading = read_content(content, context, settings, beside)
+    if scans and content.einvoice is None and not reading.sure:
+        content = replace(content, needs_ocr=True)
+        reading = reread(content, context, settings, None)
+    return content, reading
+
+
+def read_content(
+    content: Content, context: Context, settings: ReadingSettings, beside: Sequence[bytes]
+) -> tuple[Content, Reading]:
+    from billtray.reading import ladder
+
+    return ladder.read_in_mail(content, context, settings, beside)
+
+
+def reread(content: Content, context: Context, settings: ReadingSettings, answer: Answer | None) -> Reading:
+    from billtray.reading import ladder
+
+    return ladder.read(content, context, settings, answer)
+
+
+def ocr_page(data: bytes, index: int, languages: str, settings: ReadingSettings) -> Page:
+    from billtray.reading import ocr
+
+    with closing(open_document(data, settings)) as document:
+        image = document.render(index, ocr.SHORT_SIDE)
+    return ocr.read_page(image, languages, settings.timeout.total_seconds() * _TESSERACT_SHARE)
+
+
+def question(
+    data: bytes | None, content: Content, reading: Reading, settings: ReadingSettings, everything: bool
+) -> Question | None:
+    """With `data`, pictures of the first and the last page go along where the text cannot be relied on."""
+    from billtray.reading import ladder
+    from billtray.reading.question import question_for
+
+    asked = question_for(content, reading, everything)
+    if data is None or not ladder.text_fails(content, reading):
+        return asked
+    images = []
+    for index in sorted({0, len(content.pages) - 1}):
+        page = content.pages[index]
+        width = round(_MODEL_IMAGE_SIDE * page.width / max(page.width, page.height))
+        images.append(picture(data, index + 1, page.turned, width, settings))
+    return replace(asked or Question(REQUIRED_FIELDS, ""), images=tuple(images))
+
+
+def learn(content: Content, confirmed: Invoice, settings: ReadingSettings) -> Learned:
+    from billtray.reading import learning
+
+    return learning.learn(content, confirmed, settings)
+
+
+def picture(data: bytes, page: int, turned: int, width: int, settings: ReadingSettings) -> bytes:
+    from billtray.reading import pictures
+
+    with closing(open_document(data, settings)) as document:
+        check_range(document, page, page)
+        image = pictures.turn(document.render(page - 1, width), turned)
+        if document.is_scan(page - 1):
+            image = pictures.straighten(image)  # as it was for OCR
+    return pictures.as_png(image, width)
+
+
+def cut(data: bytes, first: int, last: int, settings: ReadingSettings) -> bytes:
+    with closing(open_document(data, settings)) as document:
+        check_range(document, first, last)
+        return document.cut(range(first - 1, last))

@@ -1,0 +1,111 @@
+"""Takes loose files up the same ladder of readers as mail, without a store."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from datetime import datetime
+from pathlib import Path
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from billtray.config import find_config, load_config
+from billtray.config.ollama import OllamaSettings
+from billtray.config.reading import ReadingSettings
+from billtray.domain.content import Content, Method
+from billtray.domain.errors import Crashed, ServiceDown, Unreadable
+from billtray.domain.invoice import Invoice
+from billtray.domain.mail import MAX_MAIL_BYTES
+from billtray.domain.reading import Context, Doubt, Reading
+from billtray.domain.reasons import Reason
+from billtray.reading.reader import Reader
+from billtray_cli.output import plain
+
+_MOST_READERS = 4
+
+
+class Outcome(NamedTuple):
+    reading: Reading
+    opened: bool = True
+
+
+def read_files(paths: Sequence[Path]) -> Iterator[Outcome]:
+    """One outcome for each file, in their order."""
+    config = load_config() if find_config() else None
+    context = Context(today=datetime.now(config.timezone if config else None).date())
+    adviser = _Adviser(config.ollama) if config and config.ollama else None
+    count = min(len(paths), len(os.sched_getaffinity(0)), _MOST_READERS)
+    idle: SimpleQueue[Reader] = SimpleQueue()
+
+    def read(path: Path) -> Outcome:
+        reader = idle.get()
+        try:
+            return _read_file(path, reader, context, adviser)
+        finally:
+            idle.put(reader)
+
+    with ExitStack() as stack:
+        for _ in range(count):
+            idle.put(stack.enter_context(closing(Reader(config.reading if config else ReadingSettings()))))
+        yield from stack.enter_context(ThreadPoolExecutor(count)).map(read, paths)
+
+
+class _Adviser:
+    """Asks the first model server that works, one question at a time, and warns once of each that does not."""
+
+    def __init__(self, settings: OllamaSettings) -> None:
+        self._settings = settings
+        self._urls = list(settings.urls)
+        self._lock = threading.Lock()
+
+    def improve(self, reader: Reader, data: bytes, content: Content, reading: Reading, context: Context) -> Reading:
+        everything = self._settings.use == "always"
+        if not everything and (reading.sure or reading.certainly_no_invoice):
+            return reading
+        from billtray.model.ollama import OllamaModel
+
+        with self._lock:
+            while self._urls:
+                try:
+                    with closing(OllamaModel(self._settings, self._urls[0])) as model:
+                        asked = reader.question(
+                            data, content, reading, everything=everything, images=model.sees_images()
+                        )
+                        return reader.reread(content, context, model.ask(asked)) if asked else reading
+                except ServiceDown as down:
+                    _warn(f"{down} Going on without it.")
+                    del self._urls[0]
+                except Crashed as crash:
+                    _warn(str(crash))
+                    break
+        return reading
+
+
+def _read_file(path: Path, reader: Reader, context: Context, adviser: _Adviser | None) -> Outcome:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_MAIL_BYTES + 1)
+    except OSError as error:
+        detail = f"Cannot open {path}: {error.strerror}. Check its path and mode."
+        return Outcome(_failed(Reason.BROKEN_FILE, detail), opened=False)
+    if len(data) > MAX_MAIL_BYTES:
+        return Outcome(_failed(Reason.OVER_LIMIT, f"The file is larger than {MAX_MAIL_BYTES >> 20} MB."))
+    try:
+        content, reading = reader.read(data, context)
+        if content.needs_ocr:
+            content, reading = reader.ocr(data, context)
+    except Unreadable as error:
+        return Outcome(_failed(error.reason, error.detail))
+    except Crashed as error:
+        return Outcome(_failed(Reason.READER_FAILED, str(error)))
+    return Outcome(adviser.improve(reader, data, content, reading, context) if adviser else reading)
+
+
+def _failed(reason: Reason, detail: str) -> Reading:
+    return Reading(Invoice(), Method.TEXT, (Doubt(reason, detail),))
+
+
+def _warn(message: str) -> None:
+    print(f"Warning: {plain(message)}", file=sys.stderr)
