@@ -1,26 +1,178 @@
 """[tracker] and [duplicates]"""
 
+import re
+from collections.abc import Iterator
 from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from billtray.config.base import Duration, Interval, Secret, Section, Url
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
+
+from billtray.config.base import ConfigPath, Duration, Interval, Secret, Section, Url
+from billtray.domain.invoice import Invoice
+
+PLACEHOLDER = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")  # {name} or {name:number}
+_VALUES = (
+    *Invoice().as_json(),
+    *("file", "sure", "reasons", "method", "tax_id", "bank_accounts"),
+    *("mail_sender", "mail_subject", "mail_date", "mail_link"),
+)
+RowField = Literal["id", "invoice_number", "supplier", "total", "issue_date", "document_type", "currency"]
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}; put it in 'single quotes'") from None
+    return pattern
+
+
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        raise ValueError('must be the bare name of a header, like "X-Api-Key"')
+    return name
+
+
+def _header_value(value: str) -> str:
+    if not (value.isascii() and value.isprintable() and value.strip()):
+        raise ValueError("must be one line of plain ASCII; copy it again")
+    return value.strip()
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
 
 
 class DuplicatesSettings(Section):
     dsn: Secret | None = None
     query: str | None = None
-    subject_patterns: tuple[str, ...] = ()
+    subject_patterns: tuple[Pattern, ...] = ()
     trust_number: bool = False
+
+    @field_validator("dsn")
+    @classmethod
+    def _is_postgres(cls, dsn: SecretStr | None) -> SecretStr | None:
+        if dsn is None:
+            return None
+        address = dsn.get_secret_value().strip()
+        if not re.match(r"postgres(ql)?://|\w+ *=", address):
+            raise ValueError('must be a PostgreSQL address, like "postgresql://reader@db/tracker"')
+        # libpq would take the rest of such a password for the host, and print it in its errors.
+        if re.match(r"\w+://[^?@/]*[@/][^?]*@", address):
+            raise ValueError("has @ or / in its user or password; write them as %40 and %2F")
+        return SecretStr(address)
+
+    @field_validator("query")
+    @classmethod
+    def _takes_the_number(cls, query: str | None) -> str | None:
+        if query is None:
+            return None
+        marks = set(re.findall(r"%%|%\(\w*\)\w?|%\w?", query)) - {"%%"}
+        if unknown := marks - {"%(number)s", "%(digits)s"}:
+            raise ValueError(f"has {min(unknown)}; use %(number)s or %(digits)s, and %% for a percent sign")
+        if not marks:
+            raise ValueError("must look for the number; add WHERE number = %(number)s")
+        if any("%(" in literal for literal in re.findall(r"'[^']*'", re.sub(r"--.*", "", query))):
+            raise ValueError("has a placeholder inside quotes; remove them, since the value is sent apart")
+        return query
+
+    @model_validator(mode="after")
+    def _dsn_and_query_together(self) -> Self:
+        if (self.dsn is None) != (self.query is None):
+            raise ValueError(f"dsn and query go together; add {'query' if self.query is None else 'dsn'}")
+        return self
+
+
+class DuplicateWhen(Section):
+    """How a reply says "already have it": `text` stands in it, or `field` has the value `equals`."""
+
+    text: str | None = Field(None, min_length=1)
+    field: str | None = None
+    equals: bool | int | str | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.text is None) == (self.field is None) or (self.field is None) != (self.equals is None):
+            raise ValueError('write { text = "already exists" } or { field = "status", equals = "duplicate" }')
+        return self
 
 
 class TrackerSettings(Section):
     url: Url
-    lookup_url: Url | None = None
-    duplicate_statuses: tuple[int, ...] = ()
-    honours_idempotency_key: bool = False
+    auth: Secret | None = None  # the header's whole value
+    auth_header: HeaderName = "Authorization"
+    headers: dict[HeaderName, Annotated[str, AfterValidator(_header_value)]] = Field(default_factory=dict)
+    ca_file: ConfigPath | None = None
     timeout: Interval = timedelta(seconds=30)
+
+    subject_pattern: Pattern | None = None
+    fields: dict[str, Any] | None = Field(None, min_length=1)
+    reference: str = "id"
+    attach_document: bool = False
+    document_part: str = Field("file", min_length=1)
+    body_part: str = "data"
+
+    lookup_url: Url | None = None
+    lookup_rows: str | None = None
+    lookup_fields: dict[RowField, str] = Field(default_factory=dict)
+
+    duplicate_statuses: tuple[Annotated[int, Field(ge=200, le=599)], ...] = ()
+    duplicate_when: DuplicateWhen | None = None
+    honours_idempotency_key: bool = False
+    quote_idempotency_key: bool = True
     settle: Duration = timedelta(minutes=2)
 
     @property
     def checks_duplicates(self) -> bool:
         """Whether the tracker says so when it has an invoice already."""
-        return bool(self.duplicate_statuses)
+        return bool(self.duplicate_statuses or self.duplicate_when)
+
+    @field_validator("auth")
+    @classmethod
+    def _fits_a_header(cls, auth: SecretStr | None) -> SecretStr | None:
+        return None if auth is None else SecretStr(_header_value(auth.get_secret_value()))
+
+    @field_validator("url")
+    @classmethod
+    def _is_fixed(cls, url: str) -> str:
+        if PLACEHOLDER.search(url):
+            raise ValueError("takes no placeholders; send values through [tracker.fields]")
+        return url
+
+    @field_validator("lookup_url")
+    @classmethod
+    def _names_the_number(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        marks = {found[0] for found in PLACEHOLDER.finditer(url)}
+        if not marks or marks - {"{invoice_number}", "{digits}"} or "{" in urlsplit(url).netloc:
+            raise ValueError("must have {invoice_number} or {digits} in its path or query, and no other placeholder")
+        return url
+
+    @field_validator("fields")
+    @classmethod
+    def _names_known_values(cls, fields: dict[str, Any] | None, info: ValidationInfo) -> dict[str, Any] | None:
+        if fields is None or "subject_pattern" not in info.data:  # a broken pattern is reported by itself
+            return fields
+        groups = re.compile(info.data["subject_pattern"] or "").groupindex
+        names = (*_VALUES, *(f"subject.{group}" for group in groups))
+        if problems := [problem for key, value in fields.items() for problem in _problems(key, value, names)]:
+            raise ValueError(f"{'; '.join(problems)}. The placeholders are {', '.join(names)}")
+        return fields
+
+
+def _problems(key: str, template: object, names: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(template, dict | list):
+        for inner, value in template.items() if isinstance(template, dict) else enumerate(template):
+            yield from _problems(f"{key}.{inner}", value, names)
+    elif isinstance(template, str):
+        if template in names and "_" in template:  # "supplier" or "tax" may well be meant as a constant
+            yield f'{key} would send the word "{template}"; write "{{{template}}}"'
+        for found in PLACEHOLDER.finditer(template):
+            if found[1] not in names:
+                yield f"{key} has the unknown placeholder {found[0]}"
+            elif found[2] is not None and template not in ("{net:number}", "{tax:number}", "{total:number}"):
+                yield f"{key} has {found[0]}, but the only format is :number, on net, tax or total standing alone"
+    elif not isinstance(template, int | float):
+        yield f"{key} is not a JSON value; put it in quotes"

@@ -1,0 +1,145 @@
+"""Looks invoice numbers up in the tracker's PostgreSQL database."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import DictRow, dict_row
+
+from billtray.config.tracker import DuplicatesSettings
+from billtray.domain.books import Row
+from billtray.domain.errors import BilltrayError, Service, ServiceDown
+from billtray.tracker.deadline import Deadline
+from billtray.tracker.rows import COLUMNS, NotUnderstood, digits_of, fields_of, row_of
+
+T = TypeVar("T")
+Cursor = psycopg.Cursor[DictRow]
+
+GIVE_UP_SECONDS = 4.0
+_CONNECT_SECONDS = 2  # for each address; libpq allows no less
+_MAX_ROWS = 1000
+
+# Through any role that it can become, whether or not it inherits that role's rights.
+_WAYS_TO_WRITE = """
+WITH roles AS (SELECT * FROM pg_roles WHERE pg_has_role(session_user, oid, 'MEMBER'))
+SELECT 1 AS rank, 'has the powers of ' || rolname AS way FROM roles
+WHERE rolsuper OR rolcreaterole OR rolname IN ('pg_write_server_files', 'pg_execute_server_program')
+UNION
+SELECT 2, 'can change ' || t.oid::regclass::text
+FROM roles r, pg_class t JOIN pg_namespace s ON s.oid = t.relnamespace
+WHERE t.relkind IN ('r', 'p', 'v', 'f') AND s.nspname !~ '^(pg_|information_schema$)'
+  AND (r.oid IN (t.relowner, s.nspowner)
+       OR has_table_privilege(r.oid, t.oid, 'DELETE, TRUNCATE')
+       OR has_any_column_privilege(r.oid, t.oid, 'INSERT, UPDATE'))
+ORDER BY 1, 2 LIMIT 3
+"""
+# The transaction's locks name every table that the query read, those behind views included.
+_TABLES_WITH_HIDDEN_ROWS = """
+SELECT DISTINCT relation::regclass::text AS name FROM pg_locks
+WHERE pid = pg_backend_pid() AND locktype = 'relation' AND row_security_active(relation)
+  AND NOT (
+    SELECT coalesce(bool_or(polpermissive AND shows_all) AND bool_and(polpermissive OR shows_all), false)
+    FROM pg_policy, LATERAL (SELECT coalesce(pg_get_expr(polqual, polrelid) = 'true', false) AS shows_all) policy
+    WHERE polrelid = relation AND polcmd IN ('r', '*')
+      AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END)
+  )
+"""
+
+
+class SqlLookup:
+    def __init__(self, settings: DuplicatesSettings) -> None:
+        if settings.dsn is None or settings.query is None:
+            raise BilltrayError("No tracker database is configured. Set duplicates.dsn and duplicates.query.")
+        self._dsn = settings.dsn.get_secret_value()
+        self._query = settings.query
+
+    def find(self, number: str) -> list[Row]:
+        records = self._read(lambda cursor: self._records(cursor, number))
+        try:
+            if len(records) > _MAX_ROWS:
+                raise NotUnderstood(f"gives over {_MAX_ROWS} rows for one number")
+            # The query says what counts as this number, so a row has it however the tracker spells it.
+            return [row_of(fields_of(record), number) for record in records]
+        except NotUnderstood as error:
+            raise _down(f"duplicates.query {error}. Mend the query or that record.", needs_person=True) from None
+
+    def check(self) -> str:
+        """Prove that the query runs, that the role cannot write, and that it sees every row."""
+        return self._read(self._check)
+
+    def close(self) -> None:
+        """Nothing stays open: each look-up has its own connection, so a dead one is never reused."""
+
+    def _records(self, cursor: Cursor, number: str) -> list[DictRow]:
+        values = {"number": number.replace("\0", ""), "digits": digits_of(number) or None}
+        try:
+            return cursor.execute(self._query, values).fetchmany(_MAX_ROWS + 1)
+        except psycopg.DataError as error:
+            if "parameter $" in (error.diag.context or ""):
+                return []  # the column's type cannot hold this number, as an integer cannot hold A-1042
+            raise
+
+    def _check(self, cursor: Cursor) -> str:
+        cursor.execute(self._query, {"number": "0", "digits": "0"})
+        columns = [column.name.lower() for column in cursor.description or ()]
+        used = [column for column in columns if any(column in names for names in COLUMNS.values())]
+        role = cursor.connection.info.user
+        if hidden := [table["name"] for table in cursor.execute(_TABLES_WITH_HIDDEN_ROWS)]:
+            raise BilltrayError(
+                f"Row security may hide rows of {', '.join(hidden)} from {role}, so duplicates would be missed. "
+                f"Run CREATE POLICY billtray ON {hidden[0]} FOR SELECT TO {role} USING (true), "
+                "and exempt the role from restrictive policies."
+            )
+        if ways := [found["way"] for found in cursor.execute(_WAYS_TO_WRITE)]:
+            raise BilltrayError(
+                f"The role {role} in duplicates.dsn is not read-only: it {' and '.join(ways)}. "
+                "Revoke that, or create a role with sql/read-only-role.sql."
+            )
+        ignored = [column for column in columns if column not in used]
+        return f"{role} can only read, and sees every row. The query gives {', '.join(used) or 'no known column'}" + (
+            f"; ignored: {', '.join(ignored)}." if ignored else "."
+        )
+
+    def _read(self, work: Callable[[Cursor], T]) -> T:
+        deadline = Deadline(GIVE_UP_SECONDS)
+
+        def in_read_only_transaction() -> T:
+            # No start-up options and no prepared statements, which PgBouncer would refuse.
+            with psycopg.connect(
+                self._dsn, connect_timeout=_CONNECT_SECONDS, prepare_threshold=None, row_factory=dict_row
+            ) as connection:
+                deadline.watch(connection.fileno())
+                connection.read_only = True
+                # The server would otherwise work on after we hung up.
+                connection.execute("SELECT set_config('statement_timeout', %s, true)", [f"{GIVE_UP_SECONDS}s"])
+                return work(connection.cursor())
+
+        try:
+            conninfo_to_dict(self._dsn)
+        except psycopg.Error:  # its message would quote the password
+            raise _down("duplicates.dsn is not a valid PostgreSQL address. Mend it.", needs_person=True) from None
+        try:
+            return deadline.run(in_read_only_transaction)
+        except (TimeoutError, psycopg.errors.QueryCanceled):
+            raise _down(
+                f"The tracker's database gave no answer in {GIVE_UP_SECONDS:g} seconds. "
+                "Check that it is up, and that the number's column has an index."
+            ) from None
+        except psycopg.OperationalError as error:
+            cause = _first_line(error)
+            raise _down(
+                f"Cannot reach the tracker's database: {cause}. Check that it is up, and check duplicates.dsn.",
+                needs_person=any(word in cause for word in ("password", "does not exist", "pg_hba", "permi")),
+            ) from None
+        except psycopg.Error as error:
+            cause = _first_line(error)
+            raise _down(f"duplicates.query failed: {cause}. Mend it or the role's grants.", needs_person=True) from None
+
+
+def _first_line(error: psycopg.Error) -> str:
+    return str(error).partition("\n")[0].rstrip(".")
+
+
+def _down(message: str, needs_person: bool = False) -> ServiceDown:
+    return ServiceDown(Service.DATABASE, message, needs_person=needs_person)

@@ -1,0 +1,153 @@
+"""One HTTP exchange with the tracker, and whether a failed one can have reached it."""
+
+import json
+import re
+import ssl
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from billtray.config.tracker import TrackerSettings
+from billtray.domain.errors import Service, ServiceDown
+from billtray.tracker.deadline import Deadline
+
+_MAX_REPLY_BYTES = 10 * 1024 * 1024
+_LONGEST_PAUSE = timedelta(hours=1)
+_EXCERPT_LENGTH = 200
+
+
+class NoReply(Exception):
+    """The request went out, and no whole reply came back. Its message says what happened instead."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: httpx.Headers
+    text: str
+
+    @cached_property
+    def data(self) -> object:
+        """None unless the reply is JSON. Fractions stay text, so that money stays exact."""
+        with suppress(ValueError, RecursionError):
+            return json.loads(self.text, parse_float=str)
+        return None
+
+
+def down(message: str, needs_person: bool = False, retry_after: timedelta | None = None) -> ServiceDown:
+    return ServiceDown(Service.TRACKER, message, retry_after, needs_person)
+
+
+class Link:
+    def __init__(self, settings: TrackerSettings) -> None:
+        self._settings = settings
+        self._client: httpx.Client | None = None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client = None
+
+    def request(self, method: str, url: str, **options: Any) -> Response:
+        """Raises ServiceDown if nothing was sent, and NoReply if something was."""
+        client = self._client = self._client or self._new_client()
+        seconds = self._settings.timeout.total_seconds()
+        deadline = Deadline(seconds)
+        sent = False
+
+        def trace(event: str, details: dict[str, Any]) -> None:
+            nonlocal sent
+            if event.endswith("connect_tcp.complete"):
+                deadline.watch(details["return_value"].get_extra_info("socket").fileno())
+            elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+                sent = True
+
+        def exchange() -> Response:
+            with client.stream(method, url, extensions={"trace": trace}, **options) as reply:
+                return Response(reply.status_code, reply.headers, _read(reply))
+
+        connecting = Retrying(
+            retry=retry_if_exception_type(httpx.ConnectError),
+            stop=stop_after_attempt(3),
+            wait=wait_exponential(multiplier=0.05),
+            reraise=True,
+        )
+        try:
+            return deadline.run(lambda: connecting(exchange))
+        except (TimeoutError, httpx.TimeoutException):
+            cause = f"no answer in {seconds:g} seconds"
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = self.excerpt(str(error)).rstrip(".") or "the connection broke"
+        if sent:
+            raise NoReply(cause)
+        untrusted = "CERTIFICATE_VERIFY_FAILED" in cause
+        advice = "Set tracker.ca_file, or renew its certificate" if untrusted else "Check its address and that it is up"
+        raise down(f"Cannot reach the tracker at {urlsplit(url).hostname}: {cause}. {advice}.", needs_person=untrusted)
+
+    def raise_if_turned_away(self, response: Response, key: str) -> None:
+        """For answers that are about us or the address in this config key, and not about the invoice."""
+        answer = f"The tracker answered {response.status}"
+        if response.status in (401, 403, 407):
+            raise down(f"{answer}. Check tracker.auth, and what that account may do.", needs_person=True)
+        # A 404 also comes from a proxy whose tracker is restarting, so waiting may mend it.
+        if response.status in (404, 405, 410):
+            raise down(f"{answer}. Check that it is up, and check {key}.", needs_person=response.status != 404)
+        if 300 <= response.status < 400:
+            target = self.excerpt(response.headers.get("Location", "").partition("?")[0])
+            raise down(f"{answer}, a redirect to {target}. Put the final address in {key}.", needs_person=True)
+        if response.status in (408, 425, 429):
+            raise down(f"{answer}: it is busy. Billtray will try again.", retry_after=_retry_after(response))
+
+    def excerpt(self, text: str) -> str:
+        """The start of what the tracker said, on one line and without our secrets, which a reply may echo."""
+        settings = self._settings
+        secrets = [part for secret in settings.secrets() for part in (secret, secret.split()[-1])]
+        for address in map(urlsplit, filter(None, (settings.url, settings.lookup_url))):
+            secrets += [address.password or "", *(value for _, value in parse_qsl(address.query) if len(value) >= 8)]
+        for secret in filter(None, secrets):
+            text = text.replace(secret, "***").replace(secret.replace("/", r"\/"), "***")
+        words = re.sub(r"<[^<>]*>|[\x00-\x1f\x7f]", " ", text[:20_000]).split()
+        return " ".join(words)[:_EXCERPT_LENGTH]
+
+    def _new_client(self) -> httpx.Client:
+        settings = self._settings
+        try:
+            trusted = ssl.create_default_context(cafile=settings.ca_file)
+        except OSError as error:
+            message = f"Cannot use tracker.ca_file {settings.ca_file}: {error.strerror}. Name a readable PEM file."
+            raise down(message, needs_person=True) from None
+        headers = httpx.Headers({"Accept": "application/json"})
+        headers.update(settings.headers)
+        if settings.auth:
+            headers[settings.auth_header] = settings.auth.get_secret_value()
+        # No connection is kept: a post on one that the server has just dropped would be an unknown outcome.
+        limits = httpx.Limits(max_keepalive_connections=0)
+        return httpx.Client(headers=headers, verify=trusted, limits=limits, timeout=settings.timeout.total_seconds())
+
+
+def _read(reply: httpx.Response) -> str:
+    body = bytearray()
+    for chunk in reply.iter_bytes():
+        body += chunk
+        if len(body) > _MAX_REPLY_BYTES:
+            raise NoReply(f"a reply of over {_MAX_REPLY_BYTES >> 20} MB")
+    return body.decode(reply.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+
+
+def _retry_after(response: Response) -> timedelta | None:
+    value = response.headers.get("Retry-After", "")
+    try:
+        if value.isdecimal():
+            pause = timedelta(seconds=int(value))
+        else:
+            pause = parsedate_to_datetime(value).replace(tzinfo=UTC) - datetime.now(UTC)
+    except (ValueError, OverflowError):
+        return None
+    return min(max(pause, timedelta()), _LONGEST_PAUSE)

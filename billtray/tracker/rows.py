@@ -1,0 +1,84 @@
+"""Turns a tracker's record into a Row, however its columns are typed."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
+
+from billtray.domain.books import Row
+from billtray.domain.invoice import DocumentType
+from billtray.domain.sightings import amount_of
+
+# Each field, and the names under which a tracker may give it.
+COLUMNS = {
+    "id": ("record_id", "id"),
+    "invoice_number": ("invoice_number", "number"),
+    "supplier": ("supplier", "vendor"),
+    "total": ("total",),
+    "issue_date": ("issue_date",),
+    "document_type": ("document_type",),
+    "currency": ("currency",),
+}
+# 380 and 381 are the UN/EDIFACT codes; ACCPAY is Xero's and in_refund Odoo's.
+_CREDIT_NOTE = re.compile(r"credit|cr[eé]dito?|refund|gutschrift|avoir|storno|korek|dobropis|^(cn|cm|381)$", re.I)
+_INVOICE = re.compile(r"invoice|bill|rechnung|fa[ckt]?tu|^(inv|si|380|accpay)$", re.I)
+
+
+class NotUnderstood(Exception):
+    """Its message ends a sentence that begins with the source of the record."""
+
+
+def digits_of(number: str) -> str:
+    digits = re.sub(r"[^0-9]", "", number)
+    return digits.lstrip("0") or digits[:1]
+
+
+def fields_of(record: Mapping[str, object]) -> dict[str, object]:
+    by_name = {name.lower(): value for name, value in record.items()}
+    return {field: next((by_name[name] for name in names if name in by_name), None) for field, names in COLUMNS.items()}
+
+
+def row_of(fields: Mapping[str, object], number: str) -> Row:
+    texts = {field: _text(field, value) for field, value in fields.items()}
+    total = _total(texts["total"]) if texts["total"] else None
+    currency = (texts["currency"] or "").upper()
+    return Row(
+        reference=texts["id"],
+        invoice_number=number,
+        supplier=texts["supplier"],
+        total=None if total is None else abs(total),
+        issue_date=_moment(texts["issue_date"]).date() if texts["issue_date"] else None,
+        document_type=_document_type(texts["document_type"] or "", total),
+        currency=currency if re.fullmatch("[A-Z]{3}", currency) else None,
+    )
+
+
+def _text(field: str, value: object) -> str | None:
+    if isinstance(value, dict | list):
+        raise NotUnderstood(f"gives several values as {field}")
+    return None if value is None or value is False else str(value).strip() or None
+
+
+def _total(text: str) -> Decimal:
+    if re.fullmatch(r"-?\d{1,15}(\.\d+)?", text):
+        exact = Decimal(text).quantize(Decimal("0.0001"))  # drops a float's noise
+        return round(exact, 2) if exact == round(exact, 2) else exact
+    money = re.fullmatch(r"\D*(\d[\d.,'’ ]*?)\D*", " ".join(text.split()))
+    if not money or (amount := amount_of(money[1])) is None:
+        raise NotUnderstood(f"gives {text[:40]!r} as a total, which is not an amount")
+    return -amount if re.search(r"[(−]|(?<![.,])-", text) else amount
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise NotUnderstood(f"gives {text[:40]!r} as an issue date, where a date like 2026-03-09 is needed") from None
+
+
+def _document_type(name: str, total: Decimal | None) -> DocumentType | None:
+    if _CREDIT_NOTE.search(name):
+        return DocumentType.CREDIT_NOTE
+    if _INVOICE.search(name):
+        return DocumentType.INVOICE
+    return DocumentType.CREDIT_NOTE if total is not None and total < 0 else None
