@@ -69,7 +69,7 @@ class Mime:
         for delimiter, end in zip(delimiters, ends, strict=False):
             if not delimiter[1]:
                 child = self._body[delimiter.end() + 1 : end]
-                yield from Mime(child[:-1] if child[-1:] == b"\r" else child, self._budget, level).parts()
+                yield from Mime(child[:-1] if bytes(child[-1:]) == b"\r" else child, self._budget, level).parts()
         # An inner multipart that was left open has lost nothing as long as the outer one closes.
         if self._level == 0 and not (delimiters and delimiters[-1][1]):
             yield _CUT_SHORT
@@ -84,7 +84,7 @@ class Mime:
 
     def _decoded(self) -> bytes | memoryview:
         encoding = self._headers.get("content-transfer-encoding", "").lower()
-        if "base64" in encoding and self._body[:5] != b"%PDF-":
+        if "base64" in encoding and bytes(self._body[:5]) != b"%PDF-":
             return _from_base64(self._body)
         if "quoted-printable" in encoding:
             return binascii.a2b_qp(self._body)

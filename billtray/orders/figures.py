@@ -1,0 +1,36 @@
+"""Quantities and prices as they stand in a spreadsheet."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+_CURRENCY = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₱₹]|zł|kr\.?|Kč)"
+_DRESSED = re.compile(rf"([-+(]?){_CURRENCY}?([-+(]?)([\d.,']+(?:[eE][-+]?\d\d?)?)([-)]?){_CURRENCY}?(\)?)")
+_WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}(,\d\d)*(,\d{3})+|[1-9]\d{0,2}('\d{3})+)(\.\d*)?(?<=[\d.])([eE].+)?")
+_LARGEST = Decimal(10) ** 15
+
+
+def readings(cell: object) -> dict[str, Decimal]:
+    """The cell's value under each decimal mark that it makes sense with. `1.250` has two values, and `abc` none."""
+    if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
+        value = Decimal(f"{cell:.15g}" if isinstance(cell, float) else cell)  # a spreadsheet shows 15 digits
+        return dict.fromkeys(".,", value) if value.is_finite() and abs(value) < _LARGEST else {}
+    text = "".join(unicodedata.normalize("NFKC", str(cell)).split()).replace("−", "-").replace("’", "'")
+    found = _DRESSED.fullmatch(text.lstrip("'"))
+    if not found or not re.match(r"[.,]?\d", found[3]):
+        return {}
+    sign = -1 if {"-", "("} & {found[1], found[2], found[4]} else 1
+    spellings = {".": found[3], ",": found[3].translate(str.maketrans(".,", ",."))}
+    values = {
+        mark: sign * Decimal(re.sub("[,']", "", digits))
+        for mark, digits in spellings.items()
+        if _WITH_POINT.fullmatch(digits)
+    }
+    return {mark: value for mark, value in values.items() if abs(value) < _LARGEST}
+
+
+def decimal_mark(cells: Iterable[dict[str, Decimal]]) -> str | None:
+    """The mark that the figures which can be read only one way agree on."""
+    marks = {next(iter(cell)) for cell in cells if len(cell) == 1}
+    return marks.pop() if len(marks) == 1 else None
