@@ -13,5 +13,5 @@ def down(message: str, *, needs_person: bool = False, retry_after: timedelta | N
 def unreadable(mail: str, cause: str) -> Unreadable:
     return Unreadable(
         Reason.BROKEN_FILE,
-        f"The mailbox cannot give the mail {mail}: {cause}. Check that it opens in a mail program, or forward it again.",
+        f"The mailbox cannot give the mail {mail}: {cause}. Check that a mail program can open it.",
     )

@@ -1,4 +1,4 @@
-"""How a mail is known again where the mailbox gives it no lasting id."""
+"""How a mail is known again: by its id on Gmail, and elsewhere by its bytes."""
 
 import json
 from dataclasses import astuple, dataclass
@@ -7,6 +7,12 @@ from typing import Self
 
 from billtray.domain.mail import MailRef
 from billtray.mailbox.headers import field
+
+GMAIL_ID = r"[0-9a-f]{1,16}"
+
+
+def gmail_link(gmail_id: str) -> str:
+    return f"https://mail.google.com/mail/#all/{gmail_id}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import mailbox
 import os
+import shutil
 import tempfile
 import time
 from contextlib import contextmanager
@@ -21,7 +22,8 @@ class Site:
     """Labels are given without `prefix`, and None is the inbox. A subject picks the first mail that has it.
 
     Each kind has `config`, `deliver(raw, label, received_at)`, `subjects(label)`, `relabel(subject, label)`,
-    `delete(subject)`, `is_unread(subject)`, `mark_read(subject)` and `delete_label(label)`.
+    `add_label(subject, label)`, `delete(subject)`, `is_unread(subject)`, `mark_read(subject)` and
+    `delete_label(label)`.
     """
 
     prefix = "LT-"
@@ -72,6 +74,11 @@ class MaildirSite(Site):
         self._create(label)
         file = self.file(subject)
         file.rename(self.folder(label) / file.parent.name / file.name)
+
+    def add_label(self, subject, label):
+        self._create(label)
+        file = self.file(subject)
+        shutil.copy2(file, self.folder(label) / file.parent.name)
 
     def delete(self, subject):
         self.file(subject).unlink()

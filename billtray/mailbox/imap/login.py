@@ -1,0 +1,84 @@
+"""Opening an IMAP connection, and saying what to do when that fails."""
+
+import re
+import ssl
+from contextlib import ExitStack, suppress
+
+from imapclient import IMAPClient
+from imapclient.exceptions import CapabilityError, IMAPClientAbortError, IMAPClientError, LoginError
+
+from billtray.config.mailbox import ImapSettings
+from billtray.domain.errors import ServiceDown
+from billtray.mailbox.failures import down
+
+# ValueError is what the client raises on an answer that it cannot parse.
+FAILURES = (IMAPClientError, OSError, ValueError)
+# How servers say that a refusal will pass.
+TEMPORARY = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|OVERQUOTA)\]|throttl|too many|try again|temporar", re.IGNORECASE)
+
+
+def log_in(settings: ImapSettings) -> IMAPClient:
+    context = None if settings.security == "none" else _tls_context(settings)
+    client = IMAPClient(
+        settings.host,
+        settings.port,
+        ssl=settings.security == "tls",
+        ssl_context=context,
+        timeout=settings.timeout.total_seconds(),
+    )
+    with ExitStack() as on_failure:
+        on_failure.callback(hang_up, client)
+        client.normalise_times = False
+        if settings.security == "starttls":
+            client.starttls(context)
+        password = settings.password.get_secret_value()
+        # LOGIN carries only ASCII, and the client sends the name unquoted.
+        simple = password.isascii() and re.fullmatch(r"[\w.@+-]+", settings.username, re.ASCII)
+        (client.login if simple else client.plain_login)(settings.username, password)
+        on_failure.pop_all()
+    return client
+
+
+def hang_up(client: IMAPClient) -> None:
+    """Without LOGOUT, which would wait out the time-out on a dead line."""
+    with suppress(OSError):
+        client.shutdown()
+
+
+def explain(error: Exception, settings: ImapSettings) -> ServiceDown:
+    server = f"{settings.host}:{settings.port}" if settings.port else settings.host
+    said = str(error) or type(error).__name__
+    if password := settings.password.get_secret_value():
+        said = said.replace(password, "***")
+    said = " ".join(said.split())[:300].rstrip(".")
+    match error:
+        case ssl.SSLCertVerificationError():
+            problem = (
+                f"has a certificate that cannot be trusted: {error.verify_message}. "
+                "Check mailbox.host, or name its authority in mailbox.ca_file."
+            )
+        case ssl.SSLError(reason="WRONG_VERSION_NUMBER" | "RECORD_LAYER_FAILURE"):
+            problem = 'does not speak TLS on this port. Correct mailbox.port, or set mailbox.security = "starttls".'
+        case CapabilityError():
+            problem = f"lacks a feature: {said}. Check mailbox.port and mailbox.security."
+        case LoginError() if not isinstance(error.__context__, IMAPClientAbortError) and not TEMPORARY.search(said):
+            problem = (
+                f"refused the login of {settings.username}: {said}. "
+                "Correct mailbox.username and mailbox.password; many providers want an app password."
+            )
+        case OSError() | IMAPClientAbortError():
+            return down(
+                f"No connection to the IMAP server {server}: {said}. "
+                "Check that it runs, and mailbox.host, mailbox.port and mailbox.security."
+            )
+        case _:
+            return down(f"The IMAP server {server} failed: {said}. If this lasts, check its log and the quota.")
+    return down(f"The IMAP server {server} {problem}", needs_person=True)
+
+
+def _tls_context(settings: ImapSettings) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=settings.ca_file)
+    except OSError as error:
+        message = f"Cannot load mailbox.ca_file {settings.ca_file}: {error.strerror}. Name a readable PEM file."
+        raise down(message, needs_person=True) from None
