@@ -5,36 +5,73 @@ import time
 from collections.abc import Iterator
 
 from lxml import etree
-from PIL import Image
+from PIL import Image, ImageOps
 
 from billtray.domain.content import Page, Word
 from billtray.reading import pictures, tesseract
 
 SHORT_SIDE = 2000  # pixels
-_LAYOUT = 11  # sparse text: an invoice has no columns of prose
+# Tesseract's layout modes. The first suits scattered labels; the second finds the lone digits that the first skips.
+_SPARSE, _BLOCK = 11, 6
+_SECOND_SCALE = 0.75  # at another size it makes other mistakes
 _CONFIDENT = 0.8
-_LEGIBLE_SHARE = 0.5  # of the letters are in confident words when a page is the right way up
+_DOUBTFUL = 0.5
+_NOISE = 0.3  # specks, stamps and dotted lines come out as letters below this
+_LEGIBLE_SHARE = 0.45  # of the letters are in confident words when a page is the right way up
 
 
 def read_page(image: Image.Image, languages: str, seconds: float) -> Page:
+    """Reads the page twice, and keeps the better reading of each word."""
     deadline = time.monotonic() + seconds
+
+    def look(picture: Image.Image, layout: int) -> list[Word]:
+        picture.save(saved := io.BytesIO(), "PPM")
+        hocr = tesseract.hocr(saved.getvalue(), languages, layout, deadline - time.monotonic())
+        return list(_words(hocr, pictures.size_in_points(picture)[0] / picture.width))
+
     tried = []
-    for turned in (90, 270, 0, 180) if image.width > image.height else (0, 180, 90, 270):
-        upright = pictures.cleaned(pictures.straighten(pictures.turn(image, turned).convert("L")))
-        upright.save(saved := io.BytesIO(), "PPM")
-        hocr = tesseract.hocr(saved.getvalue(), languages, _LAYOUT, deadline - time.monotonic())
-        width, height = pictures.size_in_points(upright)
-        page = Page(width, height, _in_reading_order(list(_words(hocr, width / upright.width))), turned)
-        if _legible_letters(page) >= _LEGIBLE_SHARE * sum(len(word.text) for word in page.words):
-            return page
-        tried.append(page)
-    return max(tried, key=_legible_letters)
+    for turned in (0, 90, 270, 180):
+        picture = pictures.cleaned(pictures.straighten(pictures.turn(image.convert("L"), turned)))
+        words = look(picture, _SPARSE)
+        tried.append((words, picture, turned))
+        if _legible_letters(words) >= _LEGIBLE_SHARE * sum(len(word.text) for word in words):
+            break
+    words, picture, turned = max(tried, key=lambda attempt: _legible_letters(attempt[0]))
+    words = better_of(words, look(ImageOps.scale(picture, _SECOND_SCALE), _BLOCK))
+    kept = [word for word in words if word.confidence >= _NOISE or not word.text.isalpha()]
+    return Page(*pictures.size_in_points(picture), _in_reading_order(kept), turned)
 
 
-def _legible_letters(page: Page) -> int:
+def better_of(first: list[Word], second: list[Word]) -> list[Word]:
+    """Two readings of one page as one. A number that they read confidently and differently becomes doubtful."""
+    words = list(first)
+    for word in second:
+        rivals = [other for other in words if _overlap(word, other)]
+        if not rivals and word.confidence >= _CONFIDENT:
+            words.append(word)
+        elif len(rivals) == 1 and sum(_overlap(rivals[0], other) for other in second) == 1:
+            worse, better = sorted((word, rivals[0]), key=lambda one: one.confidence)
+            disputed = worse.confidence >= _CONFIDENT and _digits(worse) != _digits(better)
+            words[words.index(rivals[0])] = rivals[0]._replace(
+                text=better.text, confidence=_DOUBTFUL if disputed else better.confidence
+            )
+    return words
+
+
+def _overlap(one: Word, other: Word) -> bool:
+    shared_height = min(one.bottom, other.bottom) - max(one.top, other.top)
+    lower = min(one.bottom - one.top, other.bottom - other.top)
+    return shared_height > lower / 2 and min(one.right, other.right) - max(one.left, other.left) > 1
+
+
+def _digits(word: Word) -> str:
+    return "".join(filter(str.isdigit, word.text))
+
+
+def _legible_letters(words: list[Word]) -> int:
     return sum(
         len(word.text)
-        for word in page.words
+        for word in words
         if word.confidence >= _CONFIDENT and len(word.text) > 2 and word.right - word.left > word.bottom - word.top
     )
 

@@ -42,9 +42,9 @@ def cleaned(image: Image.Image) -> Image.Image:
     light = ImageOps.contain(grey, (48, 48), Image.Resampling.BOX).filter(ImageFilter.MaxFilter(5))
     shadow = ImageOps.invert(light.filter(ImageFilter.BoxBlur(1)).resize(grey.size, Image.Resampling.BILINEAR))
     grey = ImageOps.autocontrast(ImageChops.add(grey, shadow), cutoff=(0.1, 0))
-    length = min(grey.size) // 50
+    length = min(grey.size) // 36
     dark = grey.point(lambda value: 255 * (value < 190))
-    thin = ImageChops.subtract(dark, _runs(dark, length // 8, length // 8))  # a dark band may hold white text
+    thin = ImageChops.subtract(dark, _runs(dark, length // 11, length // 11))  # a dark band may hold white text
     rules = ImageChops.lighter(_runs(thin, length, 0), _runs(thin, 0, length))
     return ImageChops.lighter(grey, _grown(rules, 1, 1))
 

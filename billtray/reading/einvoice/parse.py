@@ -116,6 +116,8 @@ def _stated(root: Element, syntax: Syntax) -> Stated:
 def _kind(root: str, code: str, sign: int) -> DocumentType | None:
     if code == PRO_FORMA_CODE:
         return DocumentType.OTHER
+    if root == "CreditNote" and sign < 0:
+        return None  # by the standard it asks for money, but some senders mean a plain credit
     if root == "CreditNote" or code in CREDIT_CODES or sign < 0:
         return DocumentType.CREDIT_NOTE
     return DocumentType.INVOICE if code in INVOICE_CODES or not code else None
