@@ -12,7 +12,7 @@ from billtray.domain.invoice import Invoice, as_text
 from billtray.domain.reading import Reading, Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.sightings import Sightings
-from billtray.domain.suppliers import identify
+from billtray.domain.suppliers import identify, resembles
 
 # Suppliers restart their numbering each year, so beyond this one number is two invoices.
 NUMBER_LIFETIME = timedelta(days=300)
@@ -132,7 +132,8 @@ def _match(held: Comparison, today: date, trust_number: bool) -> Match:
 def _judge_scan(held: Comparison, today: date, trust_number: bool) -> Verdict:
     """OCR garbles names and digits: number and total are enough for a duplicate, and a difference proves less."""
     if held.number is SAME and held.total is SAME:
-        if held.row.supplier and held.supplier is SILENT:
+        garbled = held.supplier is UNCLEAR and resembles(held.row.supplier or "", held.invoice.supplier or "")
+        if held.row.supplier and (held.supplier is SILENT or garbled):
             held = replace(held, supplier=SAME)
     elif held.number is OTHER and held.day is not OTHER and held.supplier is SAME and held.total is SAME:
         held = replace(held, number=UNCLEAR)

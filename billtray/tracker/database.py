@@ -42,7 +42,7 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND row_security_active(r
     SELECT coalesce(bool_or(polpermissive AND shows_all) AND bool_and(polpermissive OR shows_all), false)
     FROM pg_policy, LATERAL (SELECT coalesce(pg_get_expr(polqual, polrelid) = 'true', false) AS shows_all) policy
     WHERE polrelid = relation AND polcmd IN ('r', '*')
-      AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END)
+      AND EXISTS (SELECT FROM unnest(polroles) r WHERE CASE r WHEN 0 THEN true ELSE pg_has_role(r, 'USAGE') END)
   )
 """
 
@@ -59,8 +59,7 @@ class SqlLookup:
         try:
             if len(records) > _MAX_ROWS:
                 raise NotUnderstood(f"gives over {_MAX_ROWS} rows for one number")
-            # The query says what counts as this number, so a row has it however the tracker spells it.
-            return [row_of(fields_of(record), number) for record in records]
+            return [row_of(fields, self._number_of(fields, number)) for fields in map(fields_of, records)]
         except NotUnderstood as error:
             raise _down(f"duplicates.query {error}. Mend the query or that record.", needs_person=True) from None
 
@@ -70,6 +69,10 @@ class SqlLookup:
 
     def close(self) -> None:
         """Nothing stays open: each look-up has its own connection, so a dead one is never reused."""
+
+    def _number_of(self, fields: dict[str, object], asked: str) -> str:
+        """A tracker that is asked by digits spells its numbers otherwise, so its spelling cannot be compared."""
+        return asked if "%(digits)s" in self._query else str(fields["invoice_number"] or asked)
 
     def _records(self, cursor: Cursor, number: str) -> list[DictRow]:
         values = {"number": number.replace("\0", ""), "digits": digits_of(number) or None}
