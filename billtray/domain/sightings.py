@@ -5,6 +5,7 @@ This is far easier than reading the document, and needs no knowledge of its layo
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
@@ -83,11 +84,18 @@ class _Phrase(NamedTuple):
 class Sightings:
     def __init__(self, content: Content) -> None:
         self._phrases = list(_phrases(content))
+        self._customer_labels: dict[int, list[Word]] = defaultdict(list)  # by page
+        for phrase in self._phrases:
+            if _CUSTOMER.fullmatch(phrase.text):
+                self._customer_labels[phrase.page].append(phrase.first)
 
     def number(self, number: str) -> bool:
         """Whether the number stands whole, and not just as that of an earlier invoice."""
         wanted = number_key(number)
+        longest_part = max(wanted.split("-"), key=len)
         for phrase in self._phrases:
+            if longest_part not in phrase.text.upper():
+                continue
             tokens = list(_TOKEN.finditer(phrase.text))
             for index, token in enumerate(tokens):
                 spans = (phrase.text[token.start() : last.end()] for last in tokens[index : index + 3])
@@ -138,11 +146,11 @@ class Sightings:
         if before.strip():
             return bool(_CUSTOMER.search(before))
         here, height = phrase.first, phrase.first.bottom - phrase.first.top
-        for other in self._phrases:
-            rise, indent = here.top - other.first.top, here.left - other.first.left
+        for label in self._customer_labels[phrase.page]:
+            rise, indent = here.top - label.top, here.left - label.left
             above = 0 < rise < 3.5 * height and abs(indent) < 3 * height
             beside = abs(rise) < height / 2 and 0 < indent < 15 * height
-            if other.page == phrase.page and (above or beside) and _CUSTOMER.fullmatch(other.text):
+            if above or beside:
                 return True
         return False
 

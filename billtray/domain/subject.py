@@ -9,6 +9,7 @@ from billtray.domain.sightings import CURRENCY, date_pattern, months
 MAX_NUMBERS = 10
 MAX_SUBJECT = 1000  # characters; also bounds the time that a user's pattern can take
 _LONGEST_NUMBER = 40
+_LONGEST_LABEL = 50
 
 _INVOICE_WORD = (
     r"(?:\b(?:invoices?|inv|bill(?:s|ing)?|billing statement|statement of account|receipts?|credit (?:note|memo)s?"
@@ -29,8 +30,7 @@ _OTHER_LABEL = re.compile(
 _LIST_JOINT = re.compile(rf"\s*(?:[,;&+/]|,? ?(?:and|und|et|y|e|en|i|a|at|och))\s*{_NUMBER_WORD}?\s*", re.I)
 _CANDIDATE = re.compile(r"(?:\b(?:FV|FT|FA|FS|RE) (?=[A-Z]?/?\d))?[^\W_]+(?:[-/._][^\W_]+)*")
 _GLUED_LABEL = re.compile(
-    r"\b((?:no|nr|nro)\.|no(?=\d)|(?:invoice|rechnung|facture|factura|fattura|factuur|fatura|faktura)(?:_|-?(?=\d)))",
-    re.I,
+    r"(?:\b|_)((?:no|nro?|inv)\.|no(?=\d)|(?:invoice|rechnung|fa[ckt]?tuu?r[ae]?)(?=[-_\d]))[-_]?", re.I
 )
 _INVOICE_SERIES = re.compile(r"(?:INV|SI|CSI|OR|SOA|RE|RG|FV|FT|FA|FAC|CN)[-/ ]?\d", re.I)
 _NOT_A_NUMBER = re.compile(
@@ -63,12 +63,12 @@ def _by_rule(subject: str) -> list[str]:
     """Numbers that the subject calls invoice numbers; failing those, whatever looks like one."""
     text = re.sub("[‐‑]", "-", unicodedata.normalize("NFKC", subject))
     text = re.sub(r"\.(?:pdf|xml)\b", " ", text, flags=re.I)
-    text = _GLUED_LABEL.sub(lambda label: label[0].rstrip("_-") + " ", _NOISE.sub("|", text))
+    text = _GLUED_LABEL.sub(r" \1 ", _NOISE.sub("|", text))
     dates = [range(*found.span()) for found in date_pattern().finditer(text)]
     named, likely = [], []
     list_end = None
     for token in _CANDIDATE.finditer(text):
-        number, before = token[0], text[: token.start()]
+        number, before = token[0], text[: token.start()][-_LONGEST_LABEL:]
         digits = sum(map(str.isdigit, number))
         if not digits or _NOT_A_NUMBER.fullmatch(number):
             continue
@@ -94,7 +94,6 @@ def _is_part_of_date(token: str, after: str) -> bool:
 
 
 def _looks_like_number(token: str, digits: int, subject: str) -> bool:
-    if _PERIOD.fullmatch(token):
+    if digits < 3 or _PERIOD.fullmatch(token):
         return False
-    about_an_invoice = re.search(rf"{_INVOICE_WORD}\b", subject, re.I)
-    return digits >= (3 if about_an_invoice or token[0].isupper() else 5)
+    return digits >= 5 or token[0].isupper() or bool(re.search(rf"{_INVOICE_WORD}\b", subject, re.I))
