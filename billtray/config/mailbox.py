@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from billtray.config.base import ConfigPath, Interval, Secret, Section
+from billtray.config.base import ConfigPath, Interval, Secret, Section, Url
 
 
 class _Mailbox(Section):
@@ -16,11 +16,13 @@ class _Mailbox(Section):
 
 class GmailSettings(_Mailbox):
     kind: Literal["gmail"]
+    api_url: Url = "https://gmail.googleapis.com"
+    units_per_minute: int = Field(5500, ge=100)  # Google allows 6,000; the rest is left to commands run alongside
 
 
 class ImapSettings(_Mailbox):
     kind: Literal["imap"]
-    host: str
+    host: str = Field(min_length=1)
     port: int | None = Field(None, ge=1, le=65535)
     security: Literal["tls", "starttls", "none"] = "tls"
     ca_file: ConfigPath | None = None

@@ -1,0 +1,5 @@
+"""Gmail through its API."""
+
+from billtray.mailbox.gmail.mailbox import GmailMailbox
+
+__all__ = ["GmailMailbox"]

@@ -1,0 +1,51 @@
+"""The token file. Only `billtray auth gmail` writes it, so a running daemon can never undo a fresh sign-in."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from google.oauth2.credentials import Credentials
+
+from billtray.mailbox.failures import down
+
+TOKEN_FILE = "gmail-token.json"  # in the state directory
+SIGN_IN_AGAIN = "Run billtray auth gmail with your OAuth client's JSON file."
+_FIELDS = ("refresh_token", "token_uri", "client_id", "client_secret")
+
+
+def save_token(path: Path, credentials: Credentials) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}")  # with mode 0600
+    try:
+        with os.fdopen(handle, "w") as stream:
+            if os.geteuid() == 0:  # under sudo, the service's user has to be able to read it
+                folder = path.parent.stat()
+                os.fchown(handle, folder.st_uid, folder.st_gid)
+            json.dump({name: getattr(credentials, name) for name in _FIELDS}, stream)
+            stream.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+class TokenFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._loaded: tuple[bytes, Credentials] | None = None
+
+    def credentials(self) -> Credentials:
+        """The same object, with its access token, for as long as the file stays the same."""
+        try:
+            saved = self._path.read_bytes()
+            if self._loaded is None or self._loaded[0] != saved:
+                values = json.loads(saved)
+                # Not from_authorized_user_info, which discards token_uri.
+                self._loaded = saved, Credentials(None, **{name: values[name] for name in _FIELDS})
+        except OSError as error:
+            message = f"Cannot read the Gmail token {self._path}: {error.strerror}. {SIGN_IN_AGAIN}"
+            raise down(message, needs_person=True) from None
+        except (ValueError, KeyError, TypeError):
+            raise down(f"The Gmail token {self._path} is damaged. {SIGN_IN_AGAIN}", needs_person=True) from None
+        return self._loaded[1]

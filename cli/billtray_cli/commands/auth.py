@@ -1,0 +1,48 @@
+"""billtray auth gmail"""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from billtray.domain.errors import BilltrayError
+
+app = typer.Typer()
+auth = typer.Typer(help="Sign in to a mailbox.", no_args_is_help=True)
+app.add_typer(auth, name="auth")
+
+
+def _paste(link: str) -> str:
+    print(f"Open this link in any browser, and allow access:\n\n{link}\n")
+    print("The browser will end at a page that does not load. Copy its address from the address bar.")
+    return str(typer.prompt("Address"))
+
+
+@auth.command()
+def gmail(
+    client_file: Annotated[Path, typer.Argument(help="The OAuth client's JSON, from the Google Cloud console.")],
+    paste: Annotated[bool, typer.Option("--paste", help="For a server: use a browser on another computer.")] = False,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Where the browser is sent back to.")] = 8765,
+) -> None:
+    """Let Billtray into a Gmail account. A running daemon picks the new token up."""
+    from billtray.config import load_config
+    from billtray.mailbox.gmail import GmailMailbox
+    from billtray.mailbox.gmail.consent import ask_consent
+    from billtray.mailbox.gmail.token import TOKEN_FILE, save_token
+
+    config = load_config()
+    if config.mailbox.kind != "gmail":
+        raise BilltrayError(
+            f'mailbox.kind is "{config.mailbox.kind}", which needs no sign-in. Set it to "gmail" first.'
+        )
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # over `ssh host command` the link has to show before the wait
+    path = config.state_dir / TOKEN_FILE
+    credentials = ask_consent(client_file, port, _paste if paste else None)
+    try:
+        save_token(path, credentials)
+    except OSError as error:
+        raise BilltrayError(f"Cannot write {path}: {error.strerror}. Run this as its owner, or with sudo.") from None
+    print(f"Signed in to {GmailMailbox(config.mailbox, path).check()}. The token is in {path}.")
