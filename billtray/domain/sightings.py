@@ -36,6 +36,7 @@ _CUSTOMER = re.compile(
     r"( name)?\s*(:|$)",
     re.IGNORECASE,
 )
+_SEPARATORS = (",", "[()]", " [-–—] ", "[;:|·•]")  # each ends a name, unless the name has it too
 _LONGEST_NAME = 12  # words
 
 
@@ -68,7 +69,7 @@ def date_pattern() -> re.Pattern[str]:
         rf"{year}[-/.]([01]?\d)[-/.]{day}",
         rf"{day}[-/.] ?{day}[-/.] ?((?:19|20)?\d\d)",
         rf"{day}(?:st|nd|rd|th|er)?[-. ]*(?:de |of )?{name}[-., ]*(?:de )?((?:19|20)?\d\d)",
-        rf"{name}\.? {day}(?:st|nd|rd|th)?,? {year}",
+        rf"{name}\.? {day}(?:st|nd|rd|th)?[, ]+{year}",
     )
     return re.compile(rf"(?<![\w/-])(?:{'|'.join(forms)})(?![\w/]|-\d)", re.IGNORECASE)
 
@@ -132,10 +133,11 @@ class Sightings:
 
     def supplier(self, name: str) -> bool:
         """Whether the name stands whole, and not as the customer's."""
+        separators = "|".join(each for each in _SEPARATORS if not re.search(each, name))
         return any(
             _names_whole(part, name) and not self._follows_customer_label(phrase, phrase.text.partition(part)[0])
             for phrase in self._mentioning(name)
-            for part in re.split(r"[,;:|·•()]| [-–—] ", phrase.text)
+            for part in re.split(separators, phrase.text)
         )
 
     def _mentioning(self, name: str) -> Iterator[_Phrase]:

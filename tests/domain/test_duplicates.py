@@ -120,7 +120,7 @@ def test_the_detail_names_the_original_and_the_difference():
     ("old", "new"),
     [
         *(("1,234.50", total) for total in ("1.234,50 €", "1 234,50", "1'234.50", "PHP1234.50", "1234,5")),
-        *(("9 March 2026", day) for day in ("2026-03-09", "09.03.26", "Mar 9, 2026", "9. März 2026", "")),
+        *(("9 March 2026", day) for day in ("2026-03-09", "09.03.26", "Mar 9 , 2026", "9. März 2026", "")),
         ("Acme Paper Ltd", "ACME PAPER LIMITED · 4 Mill Lane"),
         ("Acme Paper Ltd", "From: APL Stationery"),
         ("Acme Paper Ltd", "Acme Paper     Invoice"),
@@ -150,6 +150,10 @@ def test_an_unread_document_is_a_duplicate_in_any_format(old, new):
 )
 def test_a_value_that_only_seems_to_stand_there_makes_no_duplicate(old, new, match):
     assert shortcut(TEXT.replace(old, new)) == match
+
+
+def test_a_name_may_have_punctuation_inside():
+    assert shortcut(TEXT.replace("Acme", "AP - Acme,"), supplier="AP - Acme, Paper") == DUPLICATE
 
 
 def test_a_street_number_is_not_a_total():
