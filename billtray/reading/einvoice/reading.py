@@ -9,8 +9,9 @@ from billtray.domain.content import Content, Method
 from billtray.domain.invoice import DocumentType, Field, as_text
 from billtray.domain.reading import Candidate, Context, Doubt, Evidence, Reading
 from billtray.domain.reasons import Reason
+from billtray.domain.suppliers import same_name
 from billtray.reading.einvoice.parse import Stated, parse
-from billtray.reading.einvoice.visible import contradictions, find_amount, find_date, find_text, same_name
+from billtray.reading.einvoice.visible import contradictions, find_amount, find_date, find_text
 
 _IF_MISSING = {
     Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
@@ -51,7 +52,7 @@ def _doubts(stated: Stated, context: Context, settings: ReadingSettings) -> Iter
         return
     for name in invoice.missing():
         yield Doubt(_IF_MISSING[name], f"The XML has no valid {name.replace('_', ' ')}.", name)
-    if any(same_name(own, invoice.supplier) for own in settings.own_names):
+    if any(same_name(own, invoice.supplier or "") for own in settings.own_names):
         yield Doubt(Reason.UNSURE_SUPPLIER, f"The seller, {invoice.supplier}, is in reading.own_names.", Field.SUPPLIER)
     if invoice.issue_date and not _EARLIEST <= invoice.issue_date <= context.today + _FURTHEST_AHEAD:
         yield Doubt(Reason.UNSURE_DATE, f"The issue date {invoice.issue_date} is not plausible.", Field.ISSUE_DATE)

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
-from rapidfuzz import fuzz, utils
-
 from billtray.domain.content import Content, Method, Page, Word
 from billtray.domain.invoice import Field, as_text, number_key
 from billtray.domain.reading import Doubt, Evidence, Reading
 from billtray.domain.reasons import Reason
+from billtray.domain.suppliers import same_name
 from billtray.reading.einvoice.parse import Stated, whole_invoices
 
 _LIKELY = 0.6  # the confidence from which a value in a text layer can contradict the XML
@@ -36,17 +35,14 @@ def _kinship(stated: Stated, content: Content, reading: Reading) -> tuple[bool, 
     total = xml.total is not None and find_amount(content.pages, xml.total) is not None
     quoted = find_text(content.pages, number) is not None
     only_quoted = reading.is_certain(Field.INVOICE_NUMBER) and not own_number and not total
-    supplier = same_name(seen.supplier, xml.supplier) or find_text(content.pages, xml.supplier or "") is not None
+    name = xml.supplier or ""
+    supplier = same_name(seen.supplier or "", name) or find_text(content.pages, name) is not None
     return (
         own_number and total,
         own_number,
         quoted and not only_quoted and (total or len(number) >= _TELLING_LENGTH),
         supplier and total,
     )
-
-
-def same_name(one: str | None, other: str | None) -> bool:
-    return fuzz.ratio(one, other, processor=utils.default_process) >= 90
 
 
 def contradictions(stated: Stated, content: Content, visible: Reading) -> Iterator[Doubt]:
