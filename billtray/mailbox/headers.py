@@ -13,7 +13,7 @@ MAX_TEXT = 2000
 ENVELOPE_FIELDS = ("Subject", "From", "Date", DIGEST_HEADER)
 
 _MAX_ENCODED = 12 * MAX_TEXT  # decoding is quadratic, so a field is cut before it too
-_BLANK_LINE = re.compile(rb"\n\r?\n")
+_BLANK_LINE = re.compile(rb"(?m)^\r?\n")
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 

@@ -115,7 +115,9 @@ class MaildirMailbox:
     def labels_at(self, address: str) -> frozenset[Label] | None:
         with self._reachable():
             file = self._file_at(address)
-        return file and frozenset(label for label, folder in self._folders.items() if folder == file.folder)
+        if file is None:
+            return None
+        return frozenset(label for label, folder in self._folders.items() if folder == file.folder)
 
     def find(self, ref: MailRef) -> list[Place]:
         if not ref.hint:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 
 from google.oauth2.credentials import Credentials
 from google_auth_oauthlib.flow import InstalledAppFlow
-from oauthlib.oauth2 import CustomOAuth2Error, OAuth2Error
+from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, OAuth2Error
 
 from billtray.domain.errors import BilltrayError
 

@@ -149,7 +149,7 @@ class Folders:
             whole = self._session.download(mail)
         except Unreadable as error:
             raise IMAPClientError(error.detail) from None  # it may be the mail that is sought, so there is no answer
-        return whole and mail.outline.key(whole.raw)
+        return mail.outline.key(whole.raw) if whole else None
 
     def _address(self, open_folder: str, uid: int) -> str:
         return f"{open_folder}/{self._session.validity}/{uid}"

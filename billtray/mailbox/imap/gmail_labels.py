@@ -52,7 +52,7 @@ class GmailLabels:
 
     def labels_at(self, address: str) -> frozenset[Label] | None:
         mail = next(self._mails_at([address]), None)
-        return mail and self._labels(mail)
+        return self._labels(mail) if mail else None
 
     def find(self, ref: MailRef) -> list[Place]:
         return [Place(ref.address, labels)] if (labels := self.labels_at(ref.address)) else []
@@ -73,7 +73,7 @@ class GmailLabels:
         after = self._session.mail(mail.uid, [_LABELS])
         if after and self._labels(after) != wanted:
             raise IMAPClientError("a mail's labels did not change as asked")
-        return after and ref.address
+        return ref.address if after else None
 
     def _labels(self, mail: Mail) -> frozenset[Label]:
         if mail.refusal:

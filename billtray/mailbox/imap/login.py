@@ -1,6 +1,7 @@
 """Opening an IMAP connection, and saying what to do when that fails."""
 
 import re
+import socket
 import ssl
 from contextlib import ExitStack, suppress
 
@@ -29,6 +30,8 @@ def log_in(settings: ImapSettings) -> IMAPClient:
     with ExitStack() as on_failure:
         on_failure.callback(hang_up, client)
         client.normalise_times = False
+        # The client writes a SEARCH in two parts, and the second would wait 40 ms for the first to be acknowledged.
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if settings.security == "starttls":
             client.starttls(context)
         password = settings.password.get_secret_value()
