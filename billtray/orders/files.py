@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -33,6 +34,7 @@ def _csv_rows(data: bytes) -> Sequence[Row]:
     text = text.rstrip("\x1a")  # the end-of-file mark of DOS
     if "\0" in text:
         raise BadOrders("it is half written, or neither CSV nor a spreadsheet. Save it again as CSV UTF-8 or XLSX")
+    text = re.sub(r'(?m)" +(?=[,;\t|\r]|$)', '"', text)  # strict reading allows no space after a closing quote
     # csv.Sniffer is misled by a title, so the separator is the one that yields the header.
     start = list(islice(io.StringIO(text, newline=None), HEADER_WITHIN))
     rows: list[Row] = []

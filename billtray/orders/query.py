@@ -20,7 +20,8 @@ def query_rows(dsn: str, query: str, timeout: timedelta) -> list[Row]:
         raise ServiceDown(Service.ORDERS, message, needs_person=True) from None
     except psycopg.Error as error:
         message = f"Cannot reach the orders database: {_cause(error)}. Check that it is running, and orders.dsn."
-        raise ServiceDown(Service.ORDERS, message) from None
+        refused = any(words in str(error) for words in ("password", "does not exist", "pg_hba"))
+        raise ServiceDown(Service.ORDERS, message, needs_person=refused) from None
     try:
         connection.read_only = True
         connection.execute("SELECT set_config('statement_timeout', %s, true)", [str(milliseconds)])

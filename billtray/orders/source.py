@@ -23,6 +23,7 @@ class OrderSource:
         self._lock = threading.Lock()
         self._outcome: OrderBook | ServiceDown = OrderBook()
         self._file_version: tuple[int, ...] | None = None
+        self._last_good = b""
         self._next_query = 0.0
 
     def current(self) -> OrderBook:
@@ -53,7 +54,10 @@ class OrderSource:
         try:
             if len(data) > MAX_FILE_MB << 20:
                 raise BadOrders(f"it is larger than {MAX_FILE_MB} MB. Leave out the orders that are closed")
+            if _cut_inside_a_row(data, self._last_good):
+                raise BadOrders("the last row stops halfway. Save the file again, with a line break at its end")
             self._outcome = OrderBook(order_lines(rows_of(data)))
+            self._last_good = data
         except BadOrders as fault:
             self._outcome = ServiceDown(Service.ORDERS, f"In the orders file {path}, {fault}.", needs_person=True)
         self._file_version = version
@@ -77,3 +81,9 @@ class OrderSource:
 def _version(path: Path) -> tuple[int, ...]:
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _cut_inside_a_row(data: bytes, before: bytes) -> bool:
+    """A price of 1250 that was cut to 12 is still a number. Only the earlier file shows that it went on."""
+    around_cut = before[len(data) - 1 : len(data) + 1]
+    return before.endswith(b"\n") and before.startswith(data) and len(around_cut.strip(b"\r\n")) == 2

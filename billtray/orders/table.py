@@ -1,6 +1,7 @@
 """Turns rows of cells, from a file or a query, into order lines. One bad row refuses them all."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -98,7 +99,7 @@ def _line(record: dict[str, object], figures: dict[object, dict[str, Decimal]], 
     number = re.sub(r'^="(.*)"$|^\'?(.*?)(?:\.0)?$', r"\1\2", texts["po_number"])  # how spreadsheets guard or spoil it
     if re.fullmatch(r"\d[.,]\d+E\+\d+", number) or not number_key(number):
         raise BadOrders(f"has the po_number {number!r}, which is not a whole order number. Type it again, as text")
-    currency = _SYMBOLS.get(texts["currency"], texts["currency"].upper())
+    currency = _SYMBOLS.get(texts["currency"], unicodedata.normalize("NFKC", texts["currency"]).upper().rstrip("."))
     if not re.fullmatch("[A-Z]{3}", currency):
         raise BadOrders(f"has the currency {texts['currency'][:40]!r}. Use a code of three letters, like USD")
     quantity, price = (

@@ -51,10 +51,16 @@ def _is_artwork(image: Image.Image) -> bool:
     pixels = image.width * image.height
     if image.format == "TIFF" or _is_upright(*image.size) or pixels > _LARGEST_ARTWORK:
         return False
-    grey = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("L")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    grey = image.convert("L")
     if sum(sorted(grey.histogram())[-4:]) < 0.8 * pixels:
         return False
     # Comparing each row with the one above ignores frames and side bars, which would join the lines into one.
     edges = ImageChops.difference(grey, ImageChops.offset(grey, 0, 1)).point([0] * 32 + [255] * 224)
-    text_lines = re.findall(rb"\x01{4,}", bytes(edges.getprojection()[1]))
+    bands = [band.span() for band in re.finditer(rb"\x01{4,}", bytes(edges.getprojection()[1]))]
+    # The outline of a shape crosses a row twice, and letters many times.
+    text_lines = [
+        top for top, bottom in bands if edges.crop((0, top, image.width, bottom)).histogram()[255] > 6 * (bottom - top)
+    ]
     return len(text_lines) < 4 and edges.histogram()[255] < 0.015 * pixels

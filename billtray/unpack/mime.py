@@ -16,13 +16,15 @@ from billtray.domain.reasons import Reason
 from billtray.unpack.limits import MAX_HEADER_BYTES, Budget, one_level_down
 from billtray.unpack.parts import Part, as_text
 
+# `email` takes quadratic time over a header's parameters and encoded words.
 _MAX_VALUE_BYTES = 4096
+_MAX_PIECES = 40
 _HEADER = re.compile(
     rb"(?im)^(?:\xef\xbb\xbf)?(subject|content-(?:type|disposition|transfer-encoding))[ \t]*:(.*(?:\n[ \t].*)*+)"
 )
 _FIRST_DELIMITER = re.compile(rb"(?im)^--(\S.{0,200}?)[ \t\r]*\ncontent-")
 _ENCODED_PDF = re.compile(rb"JVBERi0[A-Za-z0-9+/\r\n]{100,}+")  # base64 for %PDF-
-_UUENCODED = re.compile(rb"begin [0-7]{3,4} (.{1,255})\n(?:M.{60,62}\n)++(?:.{1,63}\n){0,2}?(?:end|\Z)")
+_UUENCODED = re.compile(rb"begin (?<!.begin )[0-7]{3,4} (.{1,255}+)\n(?:M.{60,62}\n)++(?:.{1,63}\n){0,2}?(?:end|\Z)")
 _CUT_SHORT = Skipped("the mail", Reason.BROKEN_FILE, "It stops before its end, so attachments may be missing.")
 
 
@@ -30,7 +32,6 @@ class Mime:
     def __init__(self, data: bytes | memoryview, budget: Budget, level: int = 0) -> None:
         self._budget = budget
         self._level = level  # how many multiparts lie around it
-        budget.parts.spend()
         view = memoryview(data)
         blank_line = re.search(rb"\n\r?\n", view[: MAX_HEADER_BYTES + 4])
         end = blank_line.end() if blank_line else len(view)
@@ -41,7 +42,8 @@ class Mime:
         self._headers = Message()
         for found in _HEADER.finditer(view[:end]):
             if (name := found[1].decode()) not in self._headers:
-                self._headers[name] = as_text(re.sub(rb"[\r\n]", b"", found[2][:_MAX_VALUE_BYTES]).strip())
+                value = as_text(re.sub(rb"[\r\n]", b"", found[2][:_MAX_VALUE_BYTES]).strip())
+                self._headers[name] = ";".join(value.split(";")[:_MAX_PIECES])
 
     @property
     def subject(self) -> str:
@@ -78,7 +80,7 @@ class Mime:
         line = b"--" + re.escape(boundary) + rb"(--)?[ \t\r]*+(?=\n|\Z)"
         found = [first] if (first := re.match(line, self._body)) else []
         for delimiter in re.finditer(b"\n" + line, self._body):
-            self._budget.entries.spend()
+            self._budget.parts.spend()
             found.append(delimiter)
         return found if boundary else []
 
@@ -112,7 +114,7 @@ def files_in_text(text: Part) -> Iterator[Part]:
 
 def _decode_words(value: str) -> str:
     try:
-        return str(HeaderRegistry()("subject", value))
+        return str(HeaderRegistry()("subject", "=?".join(value.split("=?")[:_MAX_PIECES])))
     except ValueError:  # a character set that is no text encoding
         return value
 

@@ -44,6 +44,7 @@ class Kind(Enum):
     PDF = auto()
     EINVOICE = auto()
     FOREIGN_EINVOICE = auto()
+    CUT_XML = auto()
     IMAGE = auto()
     PHONE_PHOTO = auto()
     MAIL = auto()
@@ -100,6 +101,8 @@ def kind_of(part: Part) -> Kind:
         if is_ubl or root[1] in (b"CrossIndustryInvoice", b"CrossIndustryDocument"):
             return Kind.EINVOICE
         return Kind.FOREIGN_EINVOICE if _FOREIGN_ROOT.match(root[1]) else Kind.TEXT
+    if b"<?xml" in narrow[:16]:
+        return Kind.CUT_XML
     return Kind.TEXT if narrow == head or head.startswith((b"\xff\xfe", b"\xfe\xff")) else Kind.UNKNOWN
 
 

@@ -14,6 +14,7 @@ _MEDIA_TYPES = {Kind.PDF: "application/pdf", Kind.EINVOICE: "application/xml"}
 _NEVER_READ = {
     Kind.PHONE_PHOTO: (Reason.UNSUPPORTED_FILE, "A photo in HEIC or a like format; only JPEG, PNG and TIFF are read."),
     Kind.OTHER_ARCHIVE: (Reason.UNSUPPORTED_FILE, "An archive that is no zip file."),
+    Kind.CUT_XML: (Reason.BROKEN_FILE, "XML that stops before it says what it is."),
     Kind.ENCRYPTED: (Reason.ENCRYPTED_MAIL, "It is encrypted."),
     Kind.MAC_METADATA: (Reason.PASSED_OVER, "Finder data from a Mac."),
 }

@@ -5,12 +5,11 @@ import re
 
 from billtray.domain.reasons import Reason
 
-_INVOICE = (
+_INVOICE_WORD = re.compile(
     r"invoice|receipt|credit.?(?:note|memo)|rechnung|gutschrift|quittung|fa[ck]tuu?r|fattur|fatura|ricevuta|recibo"
     r"|nota.fiscal|lasku|számla|račun|arve\b|rēķin|sąskait|сч[её]т|рахун|фактур|τιμολ|请求书|請求|发票|發票|領収|청구서"
     r"|계산서|hóa.đơn|ใบแจ้งหนี้|فاتورة|חשבונית|(?<![a-z])(?:inv|bill|avoir)(?![a-z])"
 )
-_INVOICE_WORD = re.compile(_INVOICE, re.IGNORECASE)
 _SIDE_PAPER = re.compile(
     r"(?i)time.?sheet|terms|conditions|condiciones|condizioni|voorwaarden|bedingungen|stunden(?:zettel|nachweis)"
     r"|price.?list|preisliste|catalog|katalog|brochure|newsletter|privacy|datenschutz|widerruf|delivery.?note"
@@ -21,6 +20,7 @@ _LINK = re.compile(r"(?i)https?://\S*")
 _FETCH = re.compile(
     r"(?i)download|view|\.pdf|available|ready|herunterladen|abruf|ansehen|télécharg|consult|descarg|scaric|bekijk"
 )
+_ENOUGH = 10_000  # characters to tell what a text is
 _NEAR = 120  # characters before and after a link
 
 
@@ -29,11 +29,11 @@ def plain(markup: str) -> str:
     markup = re.sub(r"(?is)<(style|script)\b[^<]*", "", markup)
     markup = re.sub(r"""(?i)<a\s[^<>]{0,500}?href=["']?(http[^\s"'<>]*)[^<>]*>""", r" \1 ", markup)
     markup = re.sub(r"</?w:[rt]\b[^<>]*>", "", markup)  # Word splits words into runs
-    return " ".join(html.unescape(re.sub(r"<(?!http)[^<>]*>", " ", markup)).split())
+    return " ".join(html.unescape(re.sub(r"<(?!http)[^<>]*>", " ", markup)).split())[:_ENOUGH]
 
 
 def mentions_invoice(text: str) -> bool:
-    return bool(_INVOICE_WORD.search(text))
+    return bool(_INVOICE_WORD.search(text.lower()))
 
 
 def mentions_amount(text: str) -> bool:

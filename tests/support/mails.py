@@ -11,7 +11,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
 
-from asn1crypto import cms
+from asn1crypto import cms, core
 
 
 def make_mail(subject, *files, sender="Billing <billing@supplier.example>", body="Please see the attachment."):
@@ -83,6 +83,13 @@ def make_signed(content=None):
     inner = {"content_type": "data", "content": content}
     signed = {"version": "v1", "digest_algorithms": [], "encap_content_info": inner, "signer_infos": []}
     return cms.ContentInfo({"content_type": "signed_data", "content": signed}).dump()
+
+
+def make_signed_in_chunks(content, size=1000):
+    """Opaque S/MIME as a mailer writes it that streams: no lengths ahead, and the content in pieces."""
+    start = bytes.fromhex("3080 06092a864886f70d010702 a080 3080 020101 3100 3080 06092a864886f70d010701 a080 2480")
+    chunks = (core.OctetString(content[at : at + size]).dump() for at in range(0, len(content), size))
+    return start + b"".join(chunks) + bytes(6) + b"\x31\0" + bytes(6)
 
 
 def make_encrypted():
