@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from billtray.domain.content import Content, Method, Page
 from billtray.domain.errors import Refused, Unreadable
 from billtray.reading.einvoice.parse import parse
-from billtray.reading.einvoice.visible import find_text
+from billtray.reading.einvoice.printed import Printed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,7 +32,7 @@ class XmlFile:
             pages = self._pdf.content()[0].pages
         except Unreadable:
             return  # the XML is the invoice, and is whole without its copy
-        if find_text(pages, number):  # otherwise it is a time sheet or the like
+        if Printed(pages).find(number):  # otherwise it is a time sheet or the like
             self._pages = pages
 
     def __len__(self) -> int:

@@ -7,11 +7,12 @@ from decimal import Decimal
 from billtray.config.reading import ReadingSettings
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import DocumentType, Field, as_text
-from billtray.domain.reading import Candidate, Context, Doubt, Evidence, Reading
+from billtray.domain.reading import Candidate, Context, Doubt, Reading
 from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import same_name
 from billtray.reading.einvoice.parse import Stated, parse
-from billtray.reading.einvoice.visible import contradictions, find_amount, find_date, find_text
+from billtray.reading.einvoice.printed import Printed
+from billtray.reading.einvoice.visible import contradictions
 
 _IF_MISSING = {
     Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
@@ -31,16 +32,17 @@ def read_einvoice(
 ) -> Reading:
     """`visible` is what the layout rules make of the pages, if there are any."""
     stated = parse(xml)
+    printed = Printed(content.pages)
     doubts = list(_doubts(stated, context, settings))
     if visible:
-        doubts += contradictions(stated, content, visible)
+        doubts += contradictions(stated, content, printed, visible)
     disputed = {doubt.field for doubt in doubts if doubt.reason == Reason.EINVOICE_MISMATCH}
     candidates = {}
     for name in Field:
         value = getattr(stated.invoice, name)
         seen = visible.candidates.get(name, ()) if visible else ()
         values = () if value is None else value if isinstance(value, tuple) else (value,)
-        if found := tuple(_candidate(name, one, content, seen) for one in values):
+        if found := tuple(_candidate(name, one, printed, seen) for one in values):
             candidates[name] = found + (seen[:1] if name in disputed else ())
     return Reading(stated.invoice, Method.EINVOICE, tuple(doubts), candidates)
 
@@ -63,15 +65,9 @@ def _doubts(stated: Stated, context: Context, settings: ReadingSettings) -> Iter
             yield Doubt(Reason.SUMS_DISAGREE, sums, Field.TOTAL)
 
 
-def _candidate(name: Field, value: str | date | Decimal, content: Content, seen: tuple[Candidate, ...]) -> Candidate:
+def _candidate(name: Field, value: str | date | Decimal, printed: Printed, seen: tuple[Candidate, ...]) -> Candidate:
     text = as_text(value) or ""
     evidence = next((one.evidence for one in seen if one.value == text and one.evidence), None)
     if evidence is None and name != Field.DOCUMENT_TYPE:
-        evidence = _printed(value, content)
+        evidence = printed.find(value)
     return Candidate(text, 1.0, Method.EINVOICE, evidence, ("stated in the e-invoice's XML",))
-
-
-def _printed(value: str | date | Decimal, content: Content) -> Evidence | None:
-    if isinstance(value, Decimal):
-        return find_amount(content.pages, value)
-    return find_date(content.pages, value) if isinstance(value, date) else find_text(content.pages, value)
