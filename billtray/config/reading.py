@@ -1,17 +1,50 @@
 """[reading]"""
 
+import re
 from datetime import timedelta
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from billtray.config.base import Interval, Secrets, Section
 from billtray.domain.reading import DateOrder
 
 
+def _names(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
+def _name(value: str) -> str:
+    if not any(letter.isalnum() for letter in value):
+        raise ValueError("a name is empty; write each as it stands on invoices to you")
+    return value.strip()
+
+
+def _currency(value: str) -> str:
+    from babel.numbers import is_currency  # slow to load, and most commands never need it
+
+    code = value.strip().upper()
+    if not is_currency(code):
+        raise ValueError(f'{value!r} is not a currency code; use one of ISO 4217, like "USD" or "PHP"')
+    return code
+
+
+def _date_order(value: object) -> str:
+    """`dmy`, `DD/MM/YYYY` and `day-first` all mean DMY."""
+    letters = re.sub(r"[^A-Z]", "", str(value).upper())
+    if re.fullmatch(r"D+M+Y*|DAY(FIRST|MONTH(YEAR)?)", letters):
+        return "DMY"
+    if re.fullmatch(r"M+D+Y*|MONTH(FIRST|DAY(YEAR)?)", letters):
+        return "MDY"
+    raise ValueError(f'{value!r} is not an order of day and month; use "DMY" or "MDY" (year-first dates need neither)')
+
+
 class ReadingSettings(Section):
-    own_names: tuple[str, ...] = ()
-    default_currency: str | None = None
-    date_order: DateOrder | None = None
+    own_names: Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], BeforeValidator(_names)] = ()
+    default_currency: Annotated[str, AfterValidator(_currency)] | None = None
+    date_order: Annotated[DateOrder, BeforeValidator(_date_order)] | None = None
+    min_confidence: float = Field(0.8, ge=0.5, le=1)
+    min_lead: float = Field(0.1, gt=0, le=1)
     pdf_passwords: Secrets = ()
     trust_vision: bool = False
     timeout: Interval = timedelta(seconds=60)

@@ -69,6 +69,20 @@ class Lesson:
     page: int  # from 1; -1 is the last
     box: tuple[float, float, float, float]
     shape: str = ""  # what the value looked like
+    twins: tuple[str, ...] = ()  # other labels that had the same value, and must go on agreeing
+    overrules: tuple[str, ...] = ()  # what the general rules would have taken instead, and the person passed over
+
+    def describe(self) -> str:
+        name = self.field.replace("_", " ").capitalize()
+        if self.field == Field.DOCUMENT_TYPE:
+            return f'{name}: {self.shape.replace("_", " ")}, when headed "{self.label or ""}"'
+        if self.relation == "absent":
+            return f"{name}: not printed as text"
+        if self.label:
+            return f'{name}: {self.relation} "{self.label}"'
+        across = ("left", "centre", "right")[min(int(self.box[0] * 3), 2)]
+        down = ("top", "middle", "bottom")[min(int(self.box[1] * 3), 2)]
+        return f"{name}: at the {down} {across} of {'the last page' if self.page == -1 else f'page {self.page}'}"
 
 
 @dataclass(frozen=True, slots=True)

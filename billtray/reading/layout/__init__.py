@@ -1,0 +1,1 @@
+"""Reads an invoice from words and their positions. `billtray.reading.rules` puts these parts together."""

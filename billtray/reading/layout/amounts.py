@@ -1,0 +1,153 @@
+"""Amounts and currency signs as they are printed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from billtray.reading.layout.sheet import Cell, Span
+
+# Codes that are also common words or abbreviations (ALL, TOP, CUP, PEN, ...) are left out.
+_CODES = """AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HRK HUF IDR ILS INR ISK JOD JPY KES KRW
+    KWD LKR MAD MXN MYR NGN NOK NZD OMR PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD UYU VND XAF XOF ZAR"""
+_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU")
+# What each sign can mean, the likeliest first.
+SIGNS: dict[str, tuple[str, ...]] = {
+    **{code: (code,) for code in _CODES.split()},
+    **{
+        sign: (code,)
+        for code, signs in {
+            "EUR": "€ Euro Euros EURO euro euros Eur eur",
+            "USD": "US$ $US U$S usd",
+            "GBP": "£ gbp",
+            "PHP": "₱ Php PhP",
+            "CAD": "CA$ C$ CDN$",
+            "AUD": "AU$ A$",
+            "NZD": "NZ$",
+            "SGD": "S$ SG$",
+            "HKD": "HK$",
+            "MXN": "MX$",
+            "BRL": "R$",
+            "PLN": "zł zl ZŁ",
+            "CZK": "Kč Kc KČ",
+            "INR": "₹",
+            "CNY": "RMB",
+            "KRW": "₩",
+            "ILS": "₪",
+            "TRY": "₺",
+            "THB": "฿",
+            "UAH": "₴",
+            "NGN": "₦",
+        }.items()
+        for sign in signs.split()
+    },
+    "$": _DOLLARS,
+    "¥": ("JPY", "CNY"),
+}
+# These are signs only when an amount stands right beside them.
+_WEAK_SIGNS = {
+    "P": ("PHP",),
+    "RM": ("MYR",),
+    "Fr.": ("CHF",),
+    "Ft": ("HUF",),
+    "Rp": ("IDR",),
+    **dict.fromkeys(("Rs", "Rs."), ("INR", "PKR", "LKR")),
+    **dict.fromkeys(("kr", "kr."), ("SEK", "NOK", "DKK", "ISK")),
+}
+
+
+def _any_of(signs: Iterable[str]) -> str:
+    """A pattern in which a sign of letters does not match inside a word."""
+    longest_first = sorted(signs, key=len, reverse=True)
+    lettered = "|".join(re.escape(sign) for sign in longest_first if sign[-1].isalpha())
+    others = "|".join(re.escape(sign) for sign in longest_first if not sign[-1].isalpha())
+    return rf"(?<![^\W\d])(?:{lettered})(?![^\W\d])|{others}"
+
+
+SIGN = re.compile(_any_of(SIGNS))
+_MEANINGS = SIGNS | _WEAK_SIGNS
+_SIGN_BEFORE = re.compile(rf"({_any_of(_MEANINGS)}) ?(?:\$ ?)?[-–(]? ?$")
+_SIGN_AFTER = re.compile(rf"\)? ?({_any_of(_MEANINGS.keys() - {'P'})})")
+_FIGURE = re.compile(
+    r"""(?<!\d)(?:
+        [1-9]\d{0,2}(?P<group>[.,'’\ \xa0])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d{1,4})?
+      | [1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d\d)?  # lakhs and crores
+      | \d+(?:[.,]\d{1,5})?
+    )(?![.,]?\d)(?P<whole>[.,][-–—]{1,2})?""",
+    re.VERBOSE,
+)
+_PART_OF_MORE = re.compile(r"[^\W\d]|[/:-]\w")
+_MINUS = re.compile(r"(?:^|[\s:=(])[-–]$|(?:^|: ?)[-–] $")
+_CREDIT = re.compile(r"-(?!\S)| ?(?:CR|Cr)\b")
+
+
+@dataclass(eq=False, slots=True)
+class Amount(Span):
+    """The span takes in its currency sign."""
+
+    value: Decimal
+    currencies: tuple[str, ...]  # what its sign can mean; empty without one
+    has_cents: bool
+    is_rate: bool  # a percentage
+
+    @property
+    def looks_like_money(self) -> bool:
+        return not self.is_rate and (self.has_cents or bool(self.currencies))
+
+
+def decimal_mark(cells: Iterable[Cell]) -> str | None:
+    """The mark that this document puts before its cents."""
+    text = " ".join(cell.text for cell in cells)
+    marks = Counter(re.findall(r"(?<![.,]\d)\d([.,])\d\d(?![.,/]?\d)", text))
+    return marks.most_common(1)[0][0] if marks else None
+
+
+def figure_value(figure: str, mark: str | None) -> Decimal:
+    """One mark before three digits groups thousands, unless it is the document's decimal mark."""
+    parts = re.split(r"[.,]", re.sub(r"[^\d.,]", "", figure))
+    marks = re.findall(r"[.,]", figure)
+    if not marks:
+        return Decimal(parts[0])
+    groups = len(parts[-1]) == 3 and len(set(marks)) == 1 and len(parts[0]) <= 3 and int(parts[0]) > 0
+    if groups and (len(marks) > 1 or marks[0] != mark):
+        return Decimal("".join(parts))
+    return Decimal("".join(parts[:-1]) + "." + parts[-1])
+
+
+def find_amounts(cell: Cell, mark: str | None) -> Iterator[Amount]:
+    text = cell.text
+    taken = 0
+    for match in _FIGURE.finditer(text):
+        start, end = match.span()
+        figure = text[start : match.start("whole")] if match["whole"] else match[0]
+        before = _SIGN_BEFORE.search(text, max(taken, start - 8), start) if start else None
+        after = _SIGN_AFTER.match(text, end) if end < len(text) else None
+        if before and after and (len(_MEANINGS[before[1]]) == 1 or text[after.end() :].strip()[:1].isdigit()):
+            after = None  # it belongs to the next amount
+        glued = re.search(r"[\w/#]$|\w-$|\d[.,:]$", text[max(start - 2, 0) : start])
+        if (glued and not before) or (not after and _PART_OF_MORE.match(text, end) and not _CREDIT.match(text, end)):
+            continue
+        if len(figure) > 18 or (len(figure) > 1 and figure[0] == "0" and figure[1].isdigit()):
+            continue
+        outer_start, taken = before.start() if before else start, after.end() if after else end
+        lead = text[outer_start:start]
+        negative = (
+            "-" in lead
+            or "–" in lead
+            or _MINUS.search(text[:outer_start])
+            or _CREDIT.match(text, end)
+            or _CREDIT.match(text, taken)
+            or ("(" in text[max(outer_start - 1, 0) : start] and ")" in text[end : taken + 1])
+        )
+        value = figure_value(figure, mark)
+        sign = after or before
+        yield Amount(
+            cell,
+            outer_start,
+            taken,
+            -value if negative else value,
+            _MEANINGS[sign[1]] if sign else (),
+            has_cents=bool(match["whole"]) or value.as_tuple().exponent == -2,
+            is_rate=text[end : end + 2].lstrip().startswith("%"),
+        )

@@ -1,0 +1,158 @@
+"""Amounts that have a label, and what the label makes of each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum, auto
+
+from billtray.domain.checks import agree
+from billtray.reading.layout.amounts import SIGN, Amount
+from billtray.reading.layout.document import Document
+from billtray.reading.layout.sheet import Cell, Span
+from billtray.reading.vocabulary import Tag, months
+
+
+class Role(Enum):
+    GROSS = auto()  # said to be the invoice's whole amount
+    TOTAL = auto()  # a total of something
+    DUE = auto()
+    AMOUNT = auto()
+    NET = auto()
+    TAX = auto()
+    INCLUDED_TAX = auto()
+    ADJUSTMENT = auto()
+    PAID = auto()
+    WITHHELD = auto()
+    BROUGHT_FORWARD = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    role: Role
+    amount: Amount
+    label: Span
+    plain: bool  # every word of the label is known
+
+    @property
+    def size(self) -> Decimal:
+        return abs(self.amount.value)
+
+
+_MONEY = (
+    *(Tag.GROSS, Tag.TOTAL, Tag.DUE, Tag.AMOUNT, Tag.NET, Tag.TAX),
+    *(Tag.ADJUSTMENT, Tag.PAID, Tag.WITHHELD, Tag.BROUGHT_FORWARD),
+)
+_NEUTRAL = frozenset(
+    (*_MONEY, Tag.INCLUDING, Tag.EXCLUDING, Tag.PLUS, Tag.OF_WHICH, Tag.CURRENCY, Tag.INVOICE, Tag.ORNAMENT)
+)
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+def find_figures(document: Document) -> list[Figure]:
+    figures = []
+    for row in sorted({label.cell.row for label in document.labels(*_MONEY)} - document.table_heads):
+        for label, amounts in _label_runs(document, document.rows[row]):
+            figures += _figures(label, amounts or _amount_under(document, label))
+    return figures
+
+
+def _label_runs(document: Document, row: list[Cell]) -> Iterator[tuple[Span, list[Amount]]]:
+    """Each stretch of words in a row, with the amounts that follow it."""
+    label: Span | None = None
+    amounts: list[Amount] = []
+    for cell in row:
+        position = 0
+        for amount in (*(each for each in document.amounts_in(cell) if _counts(each)), None):
+            words = cell.span(position, amount.start if amount else len(cell.text))
+            in_brackets = label is not None and label.cell is cell and label.text.count("(") > label.text.count(")")
+            if _WORD.search(SIGN.sub("", words.text)) and not in_brackets:
+                if label:
+                    yield label, amounts
+                label, amounts = words, []
+            if amount:
+                amounts.append(amount)
+                position = amount.end
+    if label:
+        yield label, amounts
+
+
+def _counts(amount: Amount) -> bool:
+    """A bare whole number is money only where nothing follows it."""
+    return amount.looks_like_money or (not amount.is_rate and not amount.after.strip() and len(amount.text) < 12)
+
+
+def _amount_under(document: Document, label: Span) -> list[Amount]:
+    under = document.below(label, 1.5)
+    if under is None or label.cell.is_prose or len(amounts := document.amounts_in(under)) != 1:
+        return []
+    left = document.left_of(under)
+    labelled = left is not None and left.has(*_MONEY) and not document.amounts_in(left)
+    alone = not _WORD.search(amounts[0].before + amounts[0].after)
+    return [amounts[0]] if alone and amounts[0].looks_like_money and not labelled else []
+
+
+def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
+    if not amounts:
+        return
+    phrases = [each for each in label.cell.labels if label.start <= each.start < label.end]
+    role = _role({tag for each in phrases for tag in each.tags}, "%" in label.text)
+    if role is None:
+        return
+    known = [each for each in phrases if each.means(*_NEUTRAL)]
+    plain = not any(
+        label.start <= start < label.end
+        and _is_unknown(label.cell, word, start, end)
+        and not any(each.start <= start < each.end for each in known)
+        for word, start, end in label.cell.tokens
+    )
+    amounts = [each for each in amounts if each.looks_like_money] or amounts
+    if len(amounts) >= 3 and role in (Role.TOTAL, Role.GROSS, Role.TAX):
+        net, tax, gross = amounts[-3:]
+        if agree(net.value + tax.value, gross.value):
+            yield Figure(Role.NET, net, label, plain)
+            yield Figure(Role.TAX, tax, label, plain)
+            if role != Role.TAX:
+                yield Figure(Role.GROSS, gross, label, plain)
+            return
+    if role in (Role.TAX, Role.INCLUDED_TAX):
+        yield Figure(role, min(amounts[-2:], key=lambda each: abs(each.value)), label, plain)  # the other is its base
+    elif role == Role.NET:
+        yield Figure(role, max(amounts, key=lambda each: abs(each.value)), label, plain)
+    else:
+        several = len({each.value for each in amounts}) > 1
+        yield Figure(role, amounts[-1], label, plain and not several)
+
+
+def _is_unknown(cell: Cell, word: str, start: int, end: int) -> bool:
+    return len(word) > 1 and word.isalpha() and word not in months() and not SIGN.match(cell.text[start : end + 1])
+
+
+def _role(tags: set[Tag], has_rate: bool) -> Role | None:
+    names_sum = not tags.isdisjoint((Tag.TOTAL, Tag.GROSS, Tag.DUE))
+    if Tag.NOT_MONEY in tags or Tag.QUANTITY in tags:
+        return None
+    if Tag.BROUGHT_FORWARD in tags:
+        return Role.BROUGHT_FORWARD
+    if Tag.WITHHELD in tags:
+        return Role.DUE if Tag.DUE in tags else Role.WITHHELD
+    if Tag.PAID in tags and Tag.DUE not in tags:
+        return Role.PAID
+    if Tag.ADJUSTMENT in tags and tags.isdisjoint((Tag.NET, Tag.INCLUDING, Tag.EXCLUDING) if names_sum else (Tag.NET,)):
+        return Role.ADJUSTMENT
+    if Tag.TAX in tags and Tag.OF_WHICH in tags:
+        return Role.GROSS if names_sum and not has_rate and Tag.INCLUDING in tags else Role.INCLUDED_TAX
+    if Tag.TAX in tags and Tag.INCLUDING in tags:
+        if Tag.DUE in tags:
+            return Role.DUE
+        return Role.INCLUDED_TAX if has_rate and not names_sum else Role.GROSS
+    if (
+        Tag.EXCLUDING in tags
+        or (Tag.NET in tags and Tag.DUE not in tags)
+        or ({Tag.PLUS, Tag.TAX} <= tags and names_sum)
+    ):
+        return Role.NET
+    for tag, role in ((Tag.TAX, Role.TAX), (Tag.DUE, Role.DUE), (Tag.GROSS, Role.GROSS), (Tag.TOTAL, Role.TOTAL)):
+        if tag in tags:
+            return Role.GROSS if role == Role.TOTAL and Tag.INVOICE in tags else role
+    return Role.AMOUNT if Tag.AMOUNT in tags else None

@@ -1,0 +1,208 @@
+"""The issue date, the due date, and which way round day and month are."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from billtray.domain import checks
+from billtray.domain.invoice import Field
+from billtray.domain.reading import DateOrder, Doubt
+from billtray.domain.reasons import Reason
+from billtray.reading.layout.dates import PrintedDate
+from billtray.reading.layout.document import Document, Labelled
+from billtray.reading.layout.kind import Title, is_quoted
+from billtray.reading.layout.options import PLAUSIBLE, RULED_OUT, STRONG, Option, Options
+from billtray.reading.layout.sheet import PUNCTUATION, Label, Span
+from billtray.reading.vocabulary import Tag, vocabulary
+
+_PLACE = re.compile(r"[^\W\d][^\d,:]{1,30}, ?(\w+\.? )?")  # "Berlin, den "
+_RANGE = re.compile(r" ?([-–]|to|bis|au|t/m|al|a|do) ?")
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """Something outside the dates themselves that gives their order."""
+
+    order: DateOrder
+    why: str
+
+
+class Dates:
+    def __init__(self, document: Document, hint: Hint | None, today: date) -> None:
+        self._document = document
+        self._hint = hint
+        self._today = today
+        self._due = next((found.value for found in self._labelled(Tag.DUE_DATE) if found.label.opens), None)
+        self.taken = {found.value: found.why for found in self._labelled(Tag.DUE_DATE, Tag.OTHER_DATE, Tag.PERIOD)}
+
+    def issue_dates(self, titles: list[Title], number: Span | None) -> Options:
+        options = Options()
+        is_credit = any(title.kind in (Tag.CREDIT_NOTE, Tag.CORRECTION) for title in titles)
+        for found in self._labelled(Tag.ISSUE_DATE, Tag.DATE):
+            self.offer(options, found.value, self._label_score(found, is_credit), found.why)
+        heads = [number] if number else []
+        heads += [title.label for title in titles if title.kind != Tag.CITED and title.alone]
+        for head in heads:
+            if printed := self._following(head):
+                self.offer(options, printed, 0.92, "it follows the document's title or number")
+        self._offer_unlabelled(options)
+        return options
+
+    def due_date(self, issued: Option | None) -> date | None:
+        if self._due is None:
+            return None
+        printed = issued.span if issued and isinstance(issued.span, PrintedDate) else self._due
+        hint = self._order(printed if printed.mark == self._due.mark else self._due)
+        return None if self._due.is_ambiguous and not hint else self._due.value(hint.order if hint else None)
+
+    def offer(self, options: Options, printed: PrintedDate, score: float, why: str) -> Option:
+        hint = self._order(printed) if printed.is_ambiguous else None
+        day = printed.value(hint.order if hint else None)
+        option = options.offer(day.isoformat(), score, printed, why)
+        if option.span is not printed:
+            return option
+        repeats = sum(other.text == printed.text for other in self._document.dates) > 1
+        option.misread = not (repeats or self._document.is_legible(printed))
+        if hint:
+            option.why.append(f"{'day' if hint.order == 'DMY' else 'month'} first, because {hint.why}")
+        if printed.is_ambiguous and not hint:
+            other = printed.value("MDY")
+            detail = f"{printed.text} is {day} or {other}. Setting reading.date_order settles such dates."
+            option.veto = Doubt(Reason.AMBIGUOUS_DATE, detail, Field.ISSUE_DATE)
+            options.offer(other.isoformat(), score, printed, f"{why}, read month first").veto = option.veto
+        else:
+            option.veto = checks.implausible_date(day, self.due_date(option), self._today)
+        return option
+
+    def _labelled(self, *tags: Tag) -> list[Labelled[PrintedDate]]:
+        document = self._document
+        return [found for label in document.labels(*tags) for found in document.values_of(label, document.dates_in)]
+
+    def _label_score(self, found: Labelled[PrintedDate], is_credit: bool) -> float:
+        label = found.label
+        if label.cell.row in self._document.table_heads:
+            return 0.3
+        if label.means(Tag.ISSUE_DATE):
+            of_invoice = Tag.INVOICE in vocabulary().tags.get(tuple(t for t in label.phrase if t != "date"), ())
+            if (is_quoted(label) and not label.opens) or label.cell.has(Tag.THIRD_PARTY) or self._in_imprint(label):
+                return 0.3
+            if is_credit and of_invoice:
+                return 0.8
+            return 0.95 if label.opens else 0.6 if label.cell.is_prose else 0.82
+        if found.value in self.taken or self._is_qualified(label) or self._in_imprint(label):
+            return 0.3
+        if not label.opens and ":" not in label.before:
+            return 0.4
+        priced = any(
+            a.has_cents for cell in self._document.rows[found.value.cell.row] for a in self._document.amounts_in(cell)
+        )
+        if (
+            found.relation == "under"
+            and priced
+            and not any(c.has(Tag.INVOICE, Tag.INVOICE_NUMBER) for c in self._document.rows[label.cell.row])
+        ):
+            return 0.45  # a column of a table of payments
+        return 0.85 if label.cell.page == 0 and self._document.depth(label.cell) < 0.6 else 0.8
+
+    def _in_imprint(self, label: Label) -> bool:
+        """The printer's permit at the foot of a Philippine invoice has a date of issue too."""
+        late = label.cell.row > len(self._document.rows) * 0.6
+        return late and any(cell.has(Tag.THIRD_PARTY) for cell in self._document.near(label.cell, 2))
+
+    def _is_qualified(self, label: Label) -> bool:
+        """Whether this "Date" ends a label that began on the line above, or dates an order named beside it."""
+        document, cell = self._document, label.cell
+        above = document.above(label, 0.5)
+        if above and above.tokens and above not in document.with_digits:
+            wrapped = vocabulary().tags.get((above.tokens[-1][0], "date"), frozenset())
+            if not wrapped.isdisjoint((Tag.DUE_DATE, Tag.OTHER_DATE)):
+                return True
+        return any(
+            other.end <= label.start and other.means(Tag.ORDER, Tag.ORDER_NUMBER, Tag.CITED) for other in cell.labels
+        )
+
+    def _following(self, head: Span) -> PrintedDate | None:
+        """The date in "Invoice 17 of 4 March 2026"."""
+        cell, start = head.cell, head.end
+        if not head.after.strip() and (beside := self._document.right_of(cell)):
+            cell, start = beside, 0
+        for printed in self._document.dates_in(cell):
+            between = cell.folded[start : printed.start].replace(":", " ").strip(" ,").split()
+            if printed.start >= start and between and vocabulary().dated.issuperset(between) and not _in_range(printed):
+                return printed
+        if cell is not head.cell and cell.folded.strip(PUNCTUATION) in vocabulary().dated:
+            return (
+                next(iter(self._document.dates_in(beyond)), None) if (beyond := self._document.right_of(cell)) else None
+            )
+        return None
+
+    def _offer_unlabelled(self, options: Options) -> None:
+        document = self._document
+        free = [each for each in document.dates if each not in self.taken and not _in_range(each)]
+        head = [each for each in free if each.cell.page == 0 and not self._in_priced_row(each)]
+        distinct = len({each.value(None) for each in head})
+        labelled = any(option.score >= STRONG for option in options.values())
+        for printed in head:
+            left, above = document.left_of(printed.cell), document.above(printed, 1)
+            lead = printed.before or (left.text + " " if left and printed.left - left.right < 150 else "")
+            headed = above is not None and (above.text.endswith(":") or above.has(Tag.DATE, Tag.PERIOD))
+            ends = not re.search(r"[^\W\d]{3}", printed.after)
+            if labelled:
+                self.offer(options, printed, 0.3, "it has no label")
+            elif (
+                _PLACE.fullmatch(lead)
+                and ends
+                and not (printed.cell if printed.before else left or printed.cell).has(Tag.DUE, Tag.PAID, Tag.DATE)
+            ):
+                self.offer(options, printed, 0.82, "it follows the name of a place, as in a letter")
+            elif not lead and ends and not headed and distinct == 1 and document.depth(printed.cell) < 0.4:
+                self.offer(options, printed, 0.8, "it stands by itself at the head, and no other date could be meant")
+            else:
+                self.offer(
+                    options, printed, PLAUSIBLE + 0.05 if distinct == 1 else 0.35, "it has no label that is known"
+                )
+        for printed, why in self.taken.items():
+            self.offer(options, printed, RULED_OUT, why)
+
+    def _in_priced_row(self, printed: PrintedDate) -> bool:
+        cells = (cell for cell in self._document.rows[printed.cell.row] if cell is not printed.cell)
+        return any(amount.has_cents for cell in cells for amount in self._document.amounts_in(cell))
+
+    def _order(self, printed: PrintedDate) -> Hint | None:
+        """The document's own dates come first, since a template's language need not be its user's."""
+        alike = [each for each in self._document.dates if each.mark == printed.mark]
+        proofs = {each.proves: each for each in alike if each.proves}
+        if len(proofs) == 1:
+            order, proof = proofs.popitem()
+            return Hint(order, f"{proof.text} can be read only so")
+        if proofs:
+            return None
+        spelled = {each.value(None) for each in self._document.dates if not each.mark}
+        fitting = [order for order, day in printed.readings.items() if day in spelled]
+        if len(fitting) == 1:
+            return Hint(fitting[0], "the same date is spelled out elsewhere")
+        if order_by_terms := self._order_by_terms(printed):
+            return Hint(order_by_terms, "only so does the due date fit")
+        if printed.mark == "." and not (self._hint and self._hint.order == "MDY"):
+            return Hint("DMY", "dates with dots are written so")
+        return self._hint
+
+    def _order_by_terms(self, issued: PrintedDate) -> DateOrder | None:
+        if self._due is None or self._due is issued:
+            return None
+        gaps = {order: (self._due.value(order) - day).days for order, day in issued.readings.items()}
+        terms = {
+            int(word)
+            for label in self._document.labels(Tag.DAYS, Tag.NET)
+            for word in re.findall(r"(?<![\d.,])\d\d?(?![\d.,%])", label.cell.text)
+        }
+        fitting = [order for order, gap in gaps.items() if gap and gap in terms]
+        fitting = fitting or [order for order, gap in gaps.items() if gap >= 0]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def _in_range(printed: PrintedDate) -> bool:
+    starts = (after := _RANGE.match(printed.after)) and re.match(
+        r"\d\d?[./ -]\S|\w+\.? \d", printed.after[after.end() :]
+    )
+    return bool(starts or re.search(rf"\d\.?{_RANGE.pattern}$", printed.before))

@@ -1,0 +1,94 @@
+"""Line items from a table, kept only if they add up."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import permutations
+
+from billtray.domain.checks import CENT
+from billtray.domain.invoice import LineItem
+from billtray.reading.layout.amounts import Amount
+from billtray.reading.layout.document import Document
+from billtray.reading.layout.figures import Figure, Role
+from billtray.reading.layout.sheet import Cell, Span
+from billtray.reading.vocabulary import Tag
+
+_WORD = re.compile(r"[^\W\d_]{2}")
+_COLUMNS_TRIED = 3  # from the right: the net amount may be followed by its tax and its gross
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    cells: list[Cell]
+    numbers: list[Amount]
+    order: str | None
+
+
+def find_lines(document: Document, figures: list[Figure], net: Decimal, orders: Sequence[Span]) -> tuple[LineItem, ...]:
+    """`net` is positive, as the lines of a credit note come out too."""
+    rows = list(_rows(document, figures, orders))
+    for column in range(1, _COLUMNS_TRIED + 1):
+        running = Decimal(0)
+        for count, row in enumerate(rows, 1):
+            running += _amount(row, column).value
+            if net and abs(abs(running) - net) <= CENT:
+                return tuple(_line(document, each, column, 1 if running > 0 else -1) for each in rows[:count])
+    return ()
+
+
+def _rows(document: Document, figures: list[Figure], orders: Sequence[Span]) -> Iterator[_Row]:
+    if not document.table_heads:
+        return
+    first = min(document.table_heads)
+    sums = {figure.amount.cell.row for figure in figures if figure.plain and figure.role != Role.ADJUSTMENT}
+    named = {span.cell.row: span.text for span in orders}
+    has_cents = any(amount.has_cents for amount in document.amounts)
+    several = len({span.text for span in orders}) > 1
+    order = named.get(first - 1) if several and sum(span.cell.row == first - 1 for span in orders) == 1 else None
+    edge = max(cell.left for cell in document.rows[first])
+    for number, cells in enumerate(document.rows[first + 1 :], first + 1):
+        numbers = [each for cell in cells for each in document.amounts_in(cell) if _in_column(each, cell is cells[-1])]
+        priced = bool(numbers) and (numbers[-1].looks_like_money or not has_cents) and cells[-1].right > edge - 20
+        if not priced or len(cells) < 2:
+            order = named.get(number, order)  # a heading over the lines of one order
+        elif number not in sums or len(numbers) > 2 and not cells[0].has(Tag.TOTAL, Tag.NET, Tag.TAX):
+            yield _Row(cells, numbers, named.get(number, order))
+
+
+def _in_column(amount: Amount, last: bool) -> bool:
+    """Not a number inside the description. A unit may follow a quantity."""
+    return not amount.is_rate and (last or not _WORD.search(amount.before)) and len(amount.after.split()) <= 3
+
+
+def _amount(row: _Row, column: int) -> Amount:
+    money = [each for each in row.numbers if each.looks_like_money] or row.numbers
+    return money[-min(column, len(money))]
+
+
+def _line(document: Document, row: _Row, column: int, sign: int) -> LineItem:
+    amount = _amount(row, column)
+    before = row.numbers[: row.numbers.index(amount)][-5:]
+    quantity, price = _factors(before, abs(amount.value))
+    wordy = [
+        cell for cell in row.cells if _WORD.search(cell.text) and cell.text != row.order and cell is not amount.cell
+    ]
+    description = max(
+        wordy, key=lambda cell: (not any(each.cell is cell for each in before), len(cell.text)), default=None
+    )
+    value = sign * amount.value
+    if quantity is not None and value < 0:
+        quantity = -quantity
+    return LineItem(description.text if description else "", quantity, price, value, row.order)
+
+
+def _factors(numbers: list[Amount], amount: Decimal) -> tuple[Decimal | None, Decimal | None]:
+    """The quantity and the unit price whose product is the amount."""
+    pairs = sorted(
+        permutations(reversed(numbers), 2),
+        key=lambda pair: (bool(pair[0].currencies), not pair[1].looks_like_money, pair[0].left > pair[1].left),
+    )
+    for quantity, price in pairs:
+        if abs(abs(quantity.value * price.value) - amount) <= CENT:
+            return abs(quantity.value), abs(price.value)
+    return None, None

@@ -1,0 +1,67 @@
+"""Recognising a supplier whose invoices were accepted before."""
+
+from collections.abc import Sequence
+
+from billtray.domain.invoice import Field
+from billtray.domain.reading import Supplier
+from billtray.domain.suppliers import name_key, related
+from billtray.reading.layout.document import Document
+from billtray.reading.layout.identifiers import Identifier
+from billtray.reading.layout.lessons import ABSENT, bears
+from billtray.reading.layout.options import STRONG, Option
+from billtray.reading.layout.supplier import SupplierFinder
+from billtray.reading.vocabulary import fold
+
+_NEAR = 0.03  # of the page
+
+
+def recognise(
+    document: Document, finder: SupplierFinder, identifiers: Sequence[Identifier], suppliers: Sequence[Supplier]
+) -> Supplier | None:
+    """Finds the trusted supplier that sent this, and strengthens its option. Its name alone proves nothing."""
+    options = finder.options
+    text = fold(document.text)
+    printed = {each.value for each in identifiers}
+    found = []
+    for supplier in suppliers:
+        if not supplier.trusted:
+            continue
+        named = [options[key] for name in supplier.names if (key := name_key(name)) in options]
+        option = max(named, key=lambda each: each.score, default=None)
+        if option and finder.party_of[name_key(option.value)].is_customer:
+            continue
+        if not printed.isdisjoint((*supplier.tax_ids, *supplier.bank_accounts)):
+            found.append((supplier, option, "its tax id or bank account is on record"))
+        elif any(bears(text, mark) for mark in supplier.marks):
+            found.append((supplier, option, "its address and contacts are those on its earlier invoices"))
+        elif (
+            option and option is options.best and (option.score >= STRONG or _in_its_place(document, supplier, option))
+        ):
+            found.append((supplier, option, "it is a known supplier"))
+    if len(found) > 1:
+        found = [each for each in found if each[1] is not None and each[1] is options.best]
+    if len(found) != 1:
+        return None
+    supplier, option, why = found[0]
+    best = options.best
+    if best and best is not option and best.score >= STRONG and not _was_overruled(supplier, best):
+        # The pipeline holds a new name with known identifiers; it must see that name.
+        return supplier if any(related(best.value, name) for name in supplier.names) else None
+    option = option or options.offer(supplier.name, 0, None, why, name_key(supplier.name))
+    option.score = max(option.score, 0.95, *(other.score + 0.15 for other in options.values() if other is not option))
+    option.misread = False
+    option.why = list(dict.fromkeys((*option.why, why)))
+    return supplier
+
+
+def _in_its_place(document: Document, supplier: Supplier, option: Option) -> bool:
+    if option.span is None:
+        return False
+    left, top, _, _ = document.evidence(option.span).box
+    lessons = (lesson for lesson in supplier.lessons if lesson.field == Field.SUPPLIER and lesson.relation != ABSENT)
+    return any(abs(lesson.box[0] - left) < _NEAR and abs(lesson.box[1] - top) < _NEAR for lesson in lessons)
+
+
+def _was_overruled(supplier: Supplier, option: Option) -> bool:
+    lessons = (lesson for lesson in supplier.lessons if lesson.field == Field.SUPPLIER)
+    return any(name_key(option.value) in lesson.overrules for lesson in lessons)

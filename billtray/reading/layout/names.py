@@ -1,0 +1,131 @@
+"""What looks like a firm's name, and what looks like an address."""
+
+import re
+from functools import cache
+
+from billtray.reading.layout.sheet import Cell, Span
+from billtray.reading.vocabulary import Tag, vocabulary
+
+_SEPARATOR = re.compile(r" [-–—·•|●▪*/] |[·•|;]|, |: |:$")
+_POSTCODE = re.compile(
+    r"(?:^|[ ,-])(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}|\d{4} ?[A-Z]{2}),? [^\W\d_a-z][^\W\d]"  # before the town
+    r"|[^\W\d]{2}[,.]? (?:\d{4,6}|\d{5}-\d{4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d])(?:$|,)"  # after it
+)
+_HOUSE = re.compile(
+    r"^\d{1,5}[A-Za-z]?,? [^\W\d]{2,}\.? \w|^[^\W\d][^\d:]{3,40} \d{1,4} ?[A-Za-z]?(?:[-/]\d{1,4})?(?:$|,)"
+)
+_LINKS = frozenset("& + and und et y e i en of de du des la le van von der da do di del for für the".split())
+# A name may hold words such as "Total" and "Service", but none of these.
+_NEVER_IN_A_NAME = (
+    *(Tag.INVOICE, Tag.RECEIPT, Tag.CREDIT_NOTE, Tag.CORRECTION, Tag.NOT_INVOICE, Tag.STATEMENT, Tag.TERMS),
+    *(
+        Tag.INVOICE_NUMBER,
+        Tag.CREDIT_NUMBER,
+        Tag.RECEIPT_NUMBER,
+        Tag.ORDER_NUMBER,
+        Tag.OTHER_NUMBER,
+        Tag.DOCUMENT_NUMBER,
+    ),
+    *(Tag.DATE, Tag.ISSUE_DATE, Tag.DUE_DATE, Tag.OTHER_DATE, Tag.TAX_ID, Tag.CUSTOMER_TAX_ID, Tag.COMMAND),
+)
+
+
+@cache
+def _legal_form() -> re.Pattern[str]:
+    forms = sorted(vocabulary().legal_forms, key=len, reverse=True)
+    loose = (
+        re.escape(form).replace(r"\.\ ", r"\ ").replace(r"\.", r"\.? ?").replace(r"\ ", r"\.? ?") for form in forms
+    )
+    return re.compile(rf"(?<=[ ,-])(?:{'|'.join(loose)})(?:\.|(?![\w@'/-]))(?!\w)")
+
+
+def legal_form(span: Span) -> Span | None:
+    """The first "Ltd" or "GmbH & Co. KG" that follows a word."""
+    cell = span.cell
+    for match in _legal_form().finditer(cell.folded, span.start + 2, span.end):
+        form = cell.span(*match.span())
+        text = form.text
+        short = len(text.rstrip(".")) <= 2  # "as", "kg" and "Co" are words too, and CO a state
+        if short and (text.islower() or re.match(r",? ?\d", form.after) or form.before.rstrip()[-1:].isdigit()):
+            continue
+        if text.islower() and "." not in text and len(text) > 4:
+            continue
+        if more := _legal_form().match(cell.folded, form.end + 1 + form.after.startswith(", "), span.end):
+            form.end = more.end()  # "Trading Company, Inc."
+        return form
+    return None
+
+
+def is_address(cell: Cell) -> bool:
+    text = cell.text
+    if cell.has(Tag.STREET) and (any(map(str.isdigit, text)) or "," in text):
+        return True
+    labelled = bool(cell.labels) and cell.labels[0].start == 0 and not cell.labels[0].means(Tag.STREET, Tag.NOT_A_NAME)
+    return not labelled and bool(_POSTCODE.search(text) or _HOUSE.search(text))
+
+
+def name_at(cell: Cell, start: int = 0) -> Span | None:
+    """The name with which the text from `start` begins."""
+    text = cell.text
+    start += len(text[start:]) - len(text[start:].lstrip(" :.-–©"))
+    rest = cell.span(start)
+    cut = _SEPARATOR.search(text, start)
+    end = cut.start() if cut else len(text)
+    form = legal_form(rest)
+    if form and (form.start <= end + 2 or (cut and cut[0] == ", " and not re.search(r"\d", text[start : form.start]))):
+        runs_on = re.fullmatch(r"( [^\W\d_a-z][^\W\d]+){1,2}", text[form.end : max(end, form.end)])
+        followed = any(label.start >= form.end and label.start < end for label in cell.labels)
+        end = end if runs_on and not followed else form.end
+    elif cut and cut[0] in (" - ", " – ") and not re.search(r"[\d@]", text[end:]) and not cell.labels:
+        end = len(text)
+    elif cut and cut[0].startswith(":"):
+        return None
+    span = cell.span(start, end)
+    return span if _could_be_name(span, form is not None and form.end <= end) else None
+
+
+def company_in(cell: Cell) -> Span | None:
+    """A name with a legal form anywhere in a line, as in "Thank you for choosing Acme Ltd"."""
+    form = legal_form(cell.span())
+    if form is None:
+        return None
+    start = form.start
+    for word in reversed(list(re.finditer(r"\S+", form.before))[-7:]):
+        closes = word[0][-1] in ":;|·•" or (word[0][-1] == "," and start != form.start)
+        if closes or not (word[0][0].isupper() or word[0] in _LINKS):
+            break
+        start = word.start() if word[0] not in _LINKS else start
+    span = cell.span(start, form.end)
+    return span if start < form.start and _could_be_name(span, True) else None
+
+
+def _could_be_name(span: Span, has_form: bool) -> bool:
+    text, words = span.text, span.text.split()
+    if not 2 <= len(text) <= 90 or len(words) > 10 or re.search(r"@|www\.|https?:|[€$£%=<>]|\d[.,/]\d", text):
+        return False
+    labels = [label for label in span.cell.labels if label.overlaps(span)]
+    if has_form:
+        first = labels[0] if labels and labels[0].start == span.start else None
+        leads_in = first is not None and first.means(
+            *_NEVER_IN_A_NAME, Tag.PERSON, Tag.THIRD_PARTY, Tag.PAYEE, Tag.NOT_A_NAME
+        )
+        plain_words = sum(word.isalpha() and word.islower() and word not in _LINKS for word in words[:-1])
+        return (
+            not (leads_in and len(words) > 2 and first and first.text.lower() != "bill")
+            and plain_words < 3
+            and not words[0].isdigit()
+        )
+    if sum(map(str.isalpha, text)) < max(3, len(text) * 0.6) or re.search(r"(^| )\d+[a-z]?( |$)|\d{4}|[!?]", text):
+        return False
+    if any(label.means(*_NEVER_IN_A_NAME) for label in labels):
+        return False
+    if (
+        labels
+        and labels[0].start == span.start
+        and labels[0].means(Tag.PERSON, Tag.NOT_A_NAME, Tag.THIRD_PARTY, Tag.CONTACT)
+    ):
+        return False
+    tokens = [start for _, start, _ in span.cell.tokens if span.start <= start < span.end]
+    all_known = all(any(label.start <= start < label.end for label in labels) for start in tokens)
+    lower = sum(word.islower() and word not in _LINKS for word in words)
+    return not all_known and (lower <= 2 if text[0].isupper() else len(words) <= 2)

@@ -1,0 +1,208 @@
+"""The firms and people that a document names, and the block of lines that belongs to each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from billtray.domain.suppliers import name_key, plain_words, resembles
+from billtray.reading.layout.document import Document
+from billtray.reading.layout.names import company_in, is_address, legal_form, name_at
+from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
+from billtray.reading.vocabulary import Tag
+
+_ROLES = (Tag.CUSTOMER, Tag.SUPPLIER, Tag.PAYEE)
+_ENDS_A_BLOCK = (
+    *_ROLES,
+    Tag.INVOICE,
+    Tag.INVOICE_NUMBER,
+    Tag.ISSUE_DATE,
+    Tag.DUE_DATE,
+    Tag.TOTAL,
+    Tag.GROSS,
+    Tag.DUE,
+    Tag.CREDIT_NOTE,
+)
+_LONGEST_BLOCK = 10  # lines
+
+
+@dataclass(eq=False, slots=True)
+class Mention:
+    name: Span
+    label: Label | None = None  # "Bill to", "Seller" and so on
+    block: list[Cell] = field(default_factory=list)  # the name's line and those under it, where it heads them
+
+    @property
+    def has_address(self) -> bool:
+        return any(map(is_address, self.block[1:6]))
+
+    def is_as(self, role: Tag) -> bool:
+        return self.label is not None and self.label.means(role)
+
+
+@dataclass(eq=False, slots=True)
+class Party:
+    mentions: list[Mention]
+    is_customer: bool = False
+
+    @property
+    def name(self) -> Span:
+        """The printing that has a legal form, or else the first."""
+        return min(self.mentions, key=lambda m: (legal_form(m.name) is None, m.label is None, m.name.start > 0)).name
+
+    @property
+    def cells(self) -> set[Cell]:
+        return {cell for mention in self.mentions for cell in (mention.name.cell, *mention.block)}
+
+
+class Parties:
+    def __init__(self, document: Document, own_names: Sequence[str]) -> None:
+        self._document = document
+        self.customer_cells: set[Cell] = set()
+        mentions = list(self._labelled())
+        self.all = _grouped(mentions + list(self._unlabelled(mentions)))
+        for party in self.all:
+            own = any(_is_own(mention.name.text, name) for mention in party.mentions for name in own_names)
+            party.is_customer = own or any(mention.is_as(Tag.CUSTOMER) for mention in party.mentions)
+            if party.is_customer:
+                self.customer_cells |= party.cells
+
+    def in_foot(self, cell: Cell) -> bool:
+        return self._document.depth(cell) > 0.85
+
+    def block_from(self, first: Cell) -> list[Cell]:
+        """The lines that follow one another closely, and share an edge or their middle."""
+        document, block = self._document, [first]
+        while len(block) < _LONGEST_BLOCK and (cell := document.below(block[-1].span(), 1.1)):
+            aligned = any(_aligned(cell, other) for other in (first, block[-1]))
+            ends = cell.labels and cell.labels[0].start == 0 and cell.labels[0].means(*_ENDS_A_BLOCK)
+            if not aligned or (ends and not legal_form(cell.span())) or cell.row in document.table_heads:
+                break
+            block.append(cell)
+        return block
+
+    def _labelled(self) -> Iterator[Mention]:
+        for label in self._document.labels(*_ROLES):
+            if label.cell.row in self._document.table_heads or not _introduces(label):
+                continue
+            lines = self._lines_of(label)
+            if label.means(Tag.CUSTOMER):
+                self.customer_cells.update(lines)
+            if name := self._name_among(label, lines):
+                yield Mention(name, label, lines[lines.index(name.cell) :] if name.cell in lines else [name.cell])
+
+    def _lines_of(self, label: Label) -> list[Cell]:
+        document, cell = self._document, label.cell
+        if _rest_of(label).text.strip(PUNCTUATION):
+            return self.block_from(cell)
+        under, beside = document.below(label, 2.5), document.right_of(cell)
+        if beside and not beside.text.strip(PUNCTUATION):
+            beside = document.right_of(beside)
+        if under and (under.row in document.table_heads or (under.labels and _is_heading(under.labels[0]))):
+            under = None
+        if beside and (name_at(beside) is None or beside.text.endswith(":")):
+            beside = None
+        if beside and under:
+            near = beside.left - cell.right < 0.16 * document.pages[cell.page].width
+            if name_at(under) and _aligned(under, cell) and not (near and not self.block_from(beside)[1:]):
+                beside = None
+        first = beside or under
+        return [cell, *self.block_from(first)] if first else [cell]
+
+    def _name_among(self, label: Label, lines: list[Cell]) -> Span | None:
+        rest = _rest_of(label)
+        found = [name_at(label.cell, rest.start)] if rest.text.strip(PUNCTUATION) else []
+        for cell in lines[1:4]:
+            first = cell.labels[0] if cell.labels and cell.labels[0].start == 0 else None
+            if first and first.means(Tag.NAME, Tag.PERSON) and first.after.lstrip().startswith(":"):
+                beside = None if first.after.strip(PUNCTUATION) else self._document.right_of(cell)
+                found.append(name_at(beside) if beside else name_at(cell, first.end))
+            elif is_address(cell) and not legal_form(cell.span()):
+                break
+            else:
+                found.append(name_at(cell))
+        names = [name for name in found if name]
+        return next((name for name in names[:2] if legal_form(name)), names[0] if names else None)
+
+    def _unlabelled(self, labelled: list[Mention]) -> Iterator[Mention]:
+        document = self._document
+        taken = {mention.name.cell for mention in labelled} | self.customer_cells
+        inside = {cell for mention in labelled for cell in mention.block}
+        last_page = len(document.pages) - 1
+        for cell in document.cells:
+            if cell in taken or (0 < cell.page < last_page and document.depth(cell) < 0.85) or self._in_table(cell):
+                continue
+            name = name_at(cell) if not cell.is_prose else None
+            if name and not legal_form(name) and (cell in inside or (name.end == len(cell.text) and is_address(cell))):
+                continue
+            if name:
+                block = self.block_from(cell)
+                if any(map(is_address, block[1:4])):
+                    inside.update(block[1:])
+                yield Mention(name, None, block)
+            elif " " in cell.text and (company := company_in(cell)):
+                yield Mention(company)
+
+    def _in_table(self, cell: Cell) -> bool:
+        document = self._document
+        if cell.row in document.table_heads:
+            return True
+        below_head = any(
+            0 < cell.row - head < 60 and document.rows[head][0].page == cell.page for head in document.table_heads
+        )
+        return below_head and any(a.has_cents for other in document.rows[cell.row] for a in document.amounts_in(other))
+
+
+def _aligned(a: Cell, b: Cell) -> bool:
+    edges = a.left - b.left, a.right - b.right, (a.left + a.right - b.left - b.right) / 2
+    return min(map(abs, edges)) < 1.2 * min(a.height, b.height)
+
+
+def _rest_of(label: Label) -> Span:
+    """What follows "Buyer", or "Käufer / Buyer"."""
+    end = label.end
+    for before, other in pairwise(label.cell.labels):
+        if before.end == end and other.means(*_ROLES, Tag.NAME) and len(label.cell.text[end : other.start]) <= 3:
+            end = other.end
+    return label.cell.span(end)
+
+
+def _is_heading(label: Label) -> bool:
+    return label.start == 0 and label.means(*_ENDS_A_BLOCK) and label.after.strip()[:1] in ("", ":", ".")
+
+
+def _introduces(label: Label) -> bool:
+    """Whether it is a label here: "to" and "from" are mostly not."""
+    rest = _rest_of(label).text.strip()
+    if label.means(Tag.PAYEE):
+        return True
+    if len(label.phrase) > 1 and label.text[0].isupper() and not label.cell.is_prose:
+        return label.opens or rest.startswith(":")
+    if label.means(Tag.SUPPLIER) and len(label.phrase) > 1:
+        return bool(rest)  # "All goods are sold by ..."
+    return label.opens and (
+        rest.startswith(":") or (label.start == 0 and not rest.strip(PUNCTUATION)) or label.phrase == ("spett",)
+    )
+
+
+def _is_own(name: str, own: str) -> bool:
+    words, own_words = plain_words(name), plain_words(own)
+    return (
+        name_key(name) == name_key(own)
+        or words[: len(own_words)] == own_words
+        or (resembles(name, own) and len(name) >= len(own) - 2)
+    )
+
+
+def _grouped(mentions: list[Mention]) -> list[Party]:
+    """One party for each name. A logo's "ACME" joins "Acme Tools Ltd"."""
+    parties: dict[str, Party] = {}
+    for mention in mentions:
+        parties.setdefault(name_key(mention.name.text), Party([])).mentions.append(mention)
+    for key, party in list(parties.items()):
+        if len(key) < 3 or any(mention.label or mention.has_address and len(parties) < 3 for mention in party.mentions):
+            continue
+        longer = [other for name, other in parties.items() if name != key and name.startswith(key)]
+        if len(longer) == 1 and not legal_form(party.name) and not re.search(r"\d", key):
+            longer[0].mentions += parties.pop(key).mentions
+    return list(parties.values())

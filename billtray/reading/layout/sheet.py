@@ -1,0 +1,232 @@
+"""Words grouped into cells and rows, with the vocabulary's phrases marked in them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from billtray.domain.content import Page, Word
+from billtray.domain.reading import Evidence
+from billtray.reading.vocabulary import Phrase, Tag, Token, fold, vocabulary
+
+_CELL_GAP = 0.75  # in line heights: wider than a space in any font
+_LONGEST_CELL = 400  # letters; keeps the patterns' time in bounds
+_RULING = re.compile(r"[-_=.*~—–]{3,}|[|¦\ue000-\uf8ff\ufffd]+")
+_BREAK = re.compile(r"[/|·•,;(\[]|\s[-–—]\s")
+PUNCTUATION = " :.-–—=*)]/|,;_"
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """Words that follow each other on a line without a wide gap."""
+
+    words: list[Word]
+    page: int  # from 0
+    left: float
+    top: float
+    right: float
+    bottom: float
+    row: int = 0  # in the whole document
+    text: str = ""
+    folded: str = ""
+    tokens: list[Token] = field(default_factory=list)
+    labels: list["Label"] = field(default_factory=list)
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def is_prose(self) -> bool:
+        return len(self.words) > 7 and sum(word.text.islower() for word in self.words) > 3
+
+    def has(self, *tags: Tag) -> bool:
+        return any(not label.tags.isdisjoint(tags) for label in self.labels)
+
+    def span(self, start: int = 0, end: int | None = None) -> "Span":
+        return Span(self, start, len(self.text) if end is None else end)
+
+
+@dataclass(eq=False, slots=True)
+class Span:
+    """A stretch of a cell's text."""
+
+    cell: Cell
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.cell.text[self.start : self.end]
+
+    @property
+    def before(self) -> str:
+        return self.cell.text[: self.start]
+
+    @property
+    def after(self) -> str:
+        return self.cell.text[self.end :]
+
+    @property
+    def words(self) -> list[Word]:
+        text = self.cell.text
+        return self.cell.words[text.count(" ", 0, self.start + 1) : text.count(" ", 0, self.end - 1) + 1]
+
+    @property
+    def left(self) -> float:
+        return self.words[0].left
+
+    @property
+    def right(self) -> float:
+        return self.words[-1].right
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.cell is other.cell and self.start < other.end and other.start < self.end
+
+
+@dataclass(eq=False, slots=True)
+class Label(Span):
+    """A phrase of the vocabulary."""
+
+    phrase: Phrase
+    tags: frozenset[Tag]
+    opens: bool  # no other word leads up to it, as "shipment" does to "date"
+
+    def means(self, *tags: Tag) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+
+class Sheet:
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self.pages = pages
+        self.rows = [row for number, page in enumerate(pages) for row in _rows(_cells(page, number))]
+        self.cells = [cell for row in self.rows for cell in row]
+        self._tagged: dict[Tag, list[Label]] = {}
+        for number, row in enumerate(self.rows):
+            for cell in row:
+                cell.row = number
+                _mark(cell)
+                for label in cell.labels:
+                    for tag in label.tags:
+                        self._tagged.setdefault(tag, []).append(label)
+        self.line_height = median(cell.height for cell in self.cells) if self.cells else 0
+
+    def labels(self, *tags: Tag) -> list[Label]:
+        return list(dict.fromkeys(label for tag in tags for label in self._tagged.get(tag, ())))
+
+    def right_of(self, cell: Cell) -> Cell | None:
+        return next((other for other in self.rows[cell.row] if other.left > cell.left), None)
+
+    def left_of(self, cell: Cell) -> Cell | None:
+        return next((other for other in reversed(self.rows[cell.row]) if other.left < cell.left), None)
+
+    def below(self, span: Span, lines: float = 2) -> Cell | None:
+        return self._in_column(span, 1, lines)
+
+    def above(self, span: Span, lines: float = 2) -> Cell | None:
+        return self._in_column(span, -1, lines)
+
+    def near(self, cell: Cell, rows: int) -> Iterator[Cell]:
+        """The cells of this row and of so many rows before and after it, unless white space sets them apart."""
+        for row in self.rows[max(cell.row - rows, 0) : cell.row + rows + 1]:
+            if row[0].page == cell.page and abs(row[0].top - cell.top) < (2 * rows + 1) * cell.height:
+                yield from row
+
+    def depth(self, cell: Cell) -> float:
+        """0 at the top of the page and 1 at its foot."""
+        return cell.top / self.pages[cell.page].height
+
+    def evidence(self, span: Span) -> Evidence:
+        cell, page = span.cell, self.pages[span.cell.page]
+        edges = span.left / page.width, cell.top / page.height, span.right / page.width, cell.bottom / page.height
+        left, top, right, bottom = (round(min(max(edge, 0.0), 1.0), 4) for edge in edges)
+        return Evidence(cell.page + 1, (left, top, right, bottom), span.text)
+
+    def _in_column(self, span: Span, step: int, lines: float) -> Cell | None:
+        cell, left, right = span.cell, span.left, span.right
+        reach = lines * max(cell.height, self.line_height)
+        number = cell.row + step
+        while 0 <= number < len(self.rows) and (row := self.rows[number])[0].page == cell.page:
+            if (row[0].top - cell.bottom if step > 0 else cell.top - row[0].bottom) > reach:
+                break
+            if shared := [other for other in row if other.left < right and left < other.right]:
+                return max(shared, key=lambda other: min(right, other.right) - max(left, other.left))
+            number += step
+        return None
+
+
+def _cells(page: Page, number: int) -> list[Cell]:
+    cells: list[Cell] = []
+    for word in page.words:
+        text, left, top, right, bottom, _ = word
+        sideways = len(text) > 3 and bottom - top > 1.5 * (right - left)
+        if sideways or bottom <= top or not text or _RULING.fullmatch(text):
+            continue
+        if " " in text or len(text) > _LONGEST_CELL:
+            word = word._replace(text=text.replace(" ", "\xa0")[:_LONGEST_CELL])
+        cell = Cell([word], number, left, top, right, bottom)
+        if not (cells and _join(cells[-1], cell)):
+            cells.append(cell)
+    return cells
+
+
+def _join(cell: Cell, following: Cell) -> bool:
+    """Extends the cell if the other continues it."""
+    last, first = cell.words[-1], following.words[0]
+    low, high = sorted((cell.bottom - cell.top, following.bottom - following.top))
+    level = min(last.bottom, first.bottom) - max(last.top, first.top) > 0.5 * min(low, last.bottom - last.top)
+    if not level or not -0.5 * low < first.left - last.right < _CELL_GAP * min(high, 1.6 * low) or len(cell.words) > 60:
+        return False
+    cell.words += following.words
+    cell.top, cell.bottom = min(cell.top, following.top), max(cell.bottom, following.bottom)
+    cell.right = following.right
+    return True
+
+
+def _rows(cells: list[Cell]) -> Iterator[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for cell in sorted(cells, key=lambda cell: cell.top + cell.bottom):
+        if rows and _level(rows[-1], cell):
+            rows[-1].append(cell)
+        else:
+            rows.append([cell])
+    for row in rows:
+        joined: list[Cell] = []
+        for cell in sorted(row, key=lambda cell: cell.left):
+            if not (joined and _join(joined[-1], cell)):
+                joined.append(cell)
+        yield joined
+
+
+def _level(row: list[Cell], cell: Cell) -> bool:
+    first = row[0]
+    offset = (cell.top + cell.bottom - first.top - first.bottom) / 2
+    return offset < 0.45 * min(first.height, cell.height) or abs(cell.bottom - first.bottom) < 0.2 * first.height
+
+
+def _mark(cell: Cell) -> None:
+    """Finds the longest phrase at each place."""
+    known = vocabulary()
+    cell.text = " ".join(word.text for word in cell.words)[:_LONGEST_CELL]
+    cell.folded = fold(cell.text)
+    cell.tokens = tokens = known.tokens(cell.folded)
+    first = 0
+    while first < len(tokens):
+        phrase: Phrase = ()
+        longest: Phrase = ()
+        for token, _, _ in tokens[first : first + 7]:
+            phrase += (token,)
+            if phrase not in known.openings:
+                break
+            if phrase in known.tags:
+                longest = phrase
+        if longest:
+            start, end = tokens[first][1], tokens[first + len(longest) - 1][2]
+            opens = first == 0 or _set_apart(cell, tokens[first - 1], start)
+            cell.labels.append(Label(cell, start, end, longest, known.tags[longest], opens))
+        first += len(longest) or 1
+
+
+def _set_apart(cell: Cell, previous: Token, start: int) -> bool:
+    word, _, end = previous
+    return (word != "#" and not word.isalpha()) or bool(_BREAK.search(cell.text, end, start))

@@ -1,0 +1,110 @@
+"""Whether a document's other amounts explain a total."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from billtray.domain.checks import agree, is_tax_on, signed_sums
+from billtray.reading.layout.amounts import Amount
+from billtray.reading.layout.document import Document
+from billtray.reading.layout.figures import Figure, Role
+
+_HIGHEST_RATE = Decimal("0.3")
+_MOST_VALUES = 8  # of one role; the last ones, where the sums stand
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    net: Decimal | None
+    tax: Decimal | None
+    why: str
+
+
+class Sums:
+    """Works with sizes, since a credit note may print its amounts with or without a minus."""
+
+    def __init__(self, document: Document, figures: list[Figure]) -> None:
+        self._document = document
+        self._figures = figures
+        self.printed = {abs(amount.value) for amount in document.amounts if amount.looks_like_money}
+        self.printed.update(figure.size for figure in figures)
+        self._rates = {amount.value for amount in document.amounts if amount.is_rate and 0 < amount.value <= 30}
+        self.nets = self._with_their_sum(Role.NET)
+        self.taxes = self._with_their_sum(Role.TAX, Role.INCLUDED_TAX)
+        self._extras = list(dict.fromkeys(signed_sums(self.sizes(Role.ADJUSTMENT))))
+
+    def sizes(self, *roles: Role) -> list[Decimal]:
+        return list(dict.fromkeys(figure.size for figure in self._figures if figure.role in roles))[-_MOST_VALUES:]
+
+    def explain(self, amount: Amount) -> Sum | None:
+        """The sum that gives this amount, if the document prints one."""
+        total = abs(amount.value)
+        return next(self._explanations(amount, total), None) if total else None
+
+    def contradiction(self, total: Decimal) -> str | None:
+        """For a total that nothing explains: the amounts that should have."""
+        nets = [figure.size for figure in self._figures if figure.role == Role.NET and figure.plain]
+        taxes = [figure.size for figure in self._figures if figure.role == Role.TAX and figure.plain and figure.size]
+        if nets and taxes:
+            return f"Net {nets[-1]} and tax {taxes[-1]} make {nets[-1] + taxes[-1]}, but the total is {total}."
+        if any(nets) and not any(agree(net, total) for net in self.nets):
+            return f"The net amount is {max(nets)} and no tax was found, but the total is {total}."
+        if any(is_tax_on(tax, total, rate) for tax in taxes for rate in self._rates):
+            return f"The tax of {taxes[-1]} seems to come on top of {total}."
+        if taxes and min(taxes) >= total:
+            return f"The tax of {taxes[-1]} is no less than the total of {total}."
+        return None
+
+    def bridges(self, start: Decimal, end: Decimal, *roles: Role) -> bool:
+        """Whether amounts with these roles make up the difference between two others."""
+        return any(extra and agree(start + extra, end) for extra in signed_sums(self.sizes(*roles)))
+
+    def _explanations(self, amount: Amount, total: Decimal) -> Iterator[Sum]:
+        bases = [*self.nets, *(size for size in self.sizes(Role.TOTAL, Role.AMOUNT) if size != total)]
+        taxes = sorted(filter(None, self.taxes), reverse=True)
+        for extra in self._extras:
+            for tax in taxes:
+                if any(base and agree(base + extra + tax, total) for base in bases):
+                    net = next((base for base in bases if not extra and agree(base + tax, total)), total - tax)
+                    yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
+        for tax in taxes:
+            net = total - tax
+            if tax <= net * _HIGHEST_RATE and (net in self.printed or any(is_tax_on(tax, net, r) for r in self._rates)):
+                yield Sum(net, tax, f"it holds the tax of {tax} on {net}")
+        for net in self.nets:
+            tax = total - net
+            if tax > 0 and tax in self.printed and any(is_tax_on(tax, net, rate) for rate in self._rates):
+                yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
+        if not any(self.sizes(Role.TAX)):
+            for extra in self._extras:
+                if any(agree(net + extra, total) for net in self.nets):
+                    tax = max(self.taxes, default=None)
+                    yield Sum(total - (tax or 0), tax, "the subtotal leads to it")
+        if self._ends_a_column(amount):
+            tax = max(self.taxes, default=None)
+            yield Sum(total - tax if tax is not None and tax < total else None, tax, "the amounts above add up to it")
+
+    def _ends_a_column(self, amount: Amount) -> bool:
+        """Whether it is the sum of two or more amounts straight above it, none of them a payment."""
+        document = self._document
+        settlements = (Role.PAID, Role.WITHHELD, Role.BROUGHT_FORWARD)
+        barred = {figure.amount for figure in self._figures if figure.role in settlements and figure.size}
+        running, count = Decimal(0), 0
+        for row in reversed(document.rows[max(amount.cell.row - 80, 0) : amount.cell.row]):
+            above = [each for each in document.amounts_in(row[-1]) if each.looks_like_money]
+            if not above or row[-1].right < amount.cell.left:
+                continue
+            if above[-1] in barred:
+                return False
+            running, count = running + above[-1].value, count + bool(above[-1].value)
+            if count > 1 and running == amount.value:
+                return True
+        return False
+
+    def _with_their_sum(self, *roles: Role) -> list[Decimal]:
+        """Each amount, and all together: there may be one for each tax rate, and two rates may give the same."""
+        sizes = self.sizes(*roles)
+        labelled = {(figure.label.text, figure.size) for figure in self._figures if figure.role in roles}
+        together = [sum(sizes, Decimal(0)), sum((size for _, size in labelled), Decimal(0))] if sizes else []
+        pairs = [a + b for index, a in enumerate(sizes) for b in sizes[:index]] if len(sizes) <= 4 else []
+        return list(dict.fromkeys((*sizes, *together, *pairs)))

@@ -1,0 +1,40 @@
+"""When a field is sure, and what to tell a person when it is not."""
+
+from billtray.config.reading import ReadingSettings
+from billtray.domain.invoice import Field
+from billtray.domain.reading import Doubt
+from billtray.domain.reasons import Reason
+from billtray.reading.layout.options import Options, quoted
+
+UNSURE = {
+    Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
+    Field.SUPPLIER: Reason.UNSURE_SUPPLIER,
+    Field.INVOICE_NUMBER: Reason.UNSURE_NUMBER,
+    Field.ISSUE_DATE: Reason.UNSURE_DATE,
+    Field.CURRENCY: Reason.UNSURE_CURRENCY,
+    Field.TOTAL: Reason.UNSURE_TOTAL,
+}
+
+
+def is_sure(options: Options, settings: ReadingSettings) -> bool:
+    return _objection(options, settings) is None
+
+
+def doubt_about(name: Field, options: Options, settings: ReadingSettings) -> Doubt | None:
+    objection = _objection(options, settings)
+    return Doubt(UNSURE[name], objection, name) if isinstance(objection, str) else objection
+
+
+def _objection(options: Options, settings: ReadingSettings) -> Doubt | str | None:
+    if not options:
+        return "None was found."
+    best, *others = options.ranked()
+    if best.veto:
+        return best.veto
+    if best.score < settings.min_confidence:
+        return f"{quoted(best.value)} is the best guess: {'; '.join(best.why)}."
+    if others and round(best.score - others[0].score, 2) < settings.min_lead:
+        return f"It could be {quoted(best.value)} or {quoted(others[0].value)}."
+    if best.misread:
+        return f"OCR may have misread {quoted(best.value)}, and nothing else confirms it."
+    return None

@@ -1,0 +1,111 @@
+"""Reads an invoice from its words and their positions. No I/O."""
+
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+
+from billtray.config.reading import ReadingSettings
+from billtray.domain.content import Content, Method
+from billtray.domain.invoice import REQUIRED_FIELDS, DocumentType, Field, Invoice, number_key
+from billtray.domain.reading import Answer, Candidate, Context, Doubt, Reading
+from billtray.domain.reasons import Reason
+from billtray.reading.layout.answers import answered_amount, weigh_answer
+from billtray.reading.layout.findings import Findings
+from billtray.reading.layout.items import find_lines
+from billtray.reading.layout.options import RULED_OUT, Option
+from billtray.reading.layout.verdict import doubt_about
+
+_MOST_CANDIDATES = 5
+
+
+def read_layout(content: Content, context: Context, settings: ReadingSettings, answer: Answer | None = None) -> Reading:
+    if not any(page.words for page in content.pages) and not (answer and answer.from_images and answer.values):
+        return _without_words(content)
+    findings = Findings(content, context, settings)
+    doubts = weigh_answer(findings, answer, settings) if answer else []
+    doubts += filter(None, (doubt_about(name, findings.options[name], settings) for name in REQUIRED_FIELDS))
+    chosen = {
+        name: best for name, options in findings.options.items() if (best := options.best) and best.score > RULED_OUT
+    }
+    invoice = _invoice(findings, chosen, answer)
+    if invoice.document_type == DocumentType.OTHER and all(doubt.field != Field.DOCUMENT_TYPE for doubt in doubts):
+        why = chosen[Field.DOCUMENT_TYPE].why[0]
+        doubts.insert(0, Doubt(Reason.NOT_AN_INVOICE, f"{why[0].upper()}{why[1:]}."))
+    elif several := _several_invoices(findings.page_numbers):
+        doubts.insert(0, several)
+    by_model = any(option.source == Method.MODEL for option in chosen.values())
+    return Reading(invoice, Method.MODEL if by_model else content.source, tuple(doubts), dict(_candidates(findings)))
+
+
+def _without_words(content: Content) -> Reading:
+    if content.needs_ocr:
+        reason, detail = Reason.OCR_UNAVAILABLE, "It is a scan or a photo. Install tesseract-ocr to have those read."
+    else:
+        reason, detail = Reason.NO_TEXT, "No words were found on any page."
+    return Reading(Invoice(), content.source, tuple(Doubt(reason, detail, name) for name in REQUIRED_FIELDS))
+
+
+def _invoice(findings: Findings, chosen: dict[Field, Option], answer: Answer | None) -> Invoice:
+    values = {name: option.value for name, option in chosen.items()}
+    total = Decimal(values[Field.TOTAL]) if Field.TOTAL in values else None
+    net, tax = findings.totals.net_and_tax(chosen.get(Field.TOTAL))
+    if answer and answer.from_images and net is None and tax is None:
+        net, tax = answered_amount(answer, Field.NET), answered_amount(answer, Field.TAX)
+    own_number = number_key(values.get(Field.INVOICE_NUMBER, ""))
+    orders = {number_key(span.text): span.text for span in findings.orders}
+    lines_total = net if net is not None else total if not tax else None
+    return Invoice(
+        document_type=DocumentType(values[Field.DOCUMENT_TYPE]) if Field.DOCUMENT_TYPE in values else None,
+        supplier=values.get(Field.SUPPLIER),
+        invoice_number=values.get(Field.INVOICE_NUMBER),
+        issue_date=date.fromisoformat(values[Field.ISSUE_DATE]) if Field.ISSUE_DATE in values else None,
+        due_date=findings.dates.due_date(chosen.get(Field.ISSUE_DATE)),
+        currency=values.get(Field.CURRENCY),
+        net=net,
+        tax=tax,
+        total=total,
+        po_numbers=tuple(text for key, text in orders.items() if key != own_number),
+        tax_id=findings.tax_id.value if findings.tax_id else None,
+        bank_accounts=tuple(account.value for account in findings.accounts),
+        lines=find_lines(findings.document, findings.totals.figures, lines_total, findings.orders)
+        if lines_total
+        else (),
+    )
+
+
+def _several_invoices(page_numbers: dict[int, str]) -> Doubt | None:
+    starts: dict[str, str] = {}
+    for page, number in sorted(page_numbers.items()):
+        starts.setdefault(number_key(number), f"{number} starts on page {page + 1}")
+    return Doubt(Reason.SEVERAL_INVOICES, f"{', '.join(starts.values())}.") if len(starts) > 1 else None
+
+
+def _candidates(findings: Findings) -> Iterator[tuple[Field, tuple[Candidate, ...]]]:
+    document = findings.document
+
+    def candidate(option: Option) -> Candidate:
+        why = [
+            *option.why,
+            *([option.veto.detail] if option.veto else ()),
+            *(["OCR may have misread it"] * option.misread),
+        ]
+        evidence = document.evidence(option.span) if option.span else None
+        return Candidate(
+            str(option.value), min(option.score, 1.0), option.source or document.source, evidence, tuple(why)
+        )
+
+    for name, options in findings.options.items():
+        yield name, tuple(map(candidate, options.ranked()[:_MOST_CANDIDATES]))
+    for name, found in ((Field.TAX_ID, filter(None, [findings.tax_id])), (Field.BANK_ACCOUNTS, findings.accounts)):
+        grounds = {True: (0.95, "it passes its checksum"), False: (0.8, "it has a label, and no checksum")}
+        yield (
+            name,
+            tuple(
+                candidate(Option(each.value, grounds[each.checked][0], each.span, [grounds[each.checked][1]]))
+                for each in found
+            ),
+        )
+    yield (
+        Field.PO_NUMBERS,
+        tuple(candidate(Option(span.text, 0.9, span, ["it is named as an order"])) for span in findings.orders),
+    )
