@@ -13,6 +13,7 @@ class Service(StrEnum):
     DATABASE = "database"  # the tracker's database, asked about duplicates
     MODEL = "model"
     TRACKER = "tracker"
+    LOOKUP = "lookup"  # the tracker's lookup_url, which can work while posting does not
     ORDERS = "orders"
     TELEGRAM = "telegram"
     EMAIL = "email"

@@ -7,6 +7,7 @@ from billtray.domain.labels import Label
 from billtray.domain.reasons import Reason
 
 MAX_MAIL_BYTES = 50 * 1024 * 1024
+XML = "application/xml"
 # Marks Billtray's own digest, so that it is never taken in as mail to process.
 DIGEST_HEADER = "X-Billtray-Digest"
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Annotated
 
 import typer
@@ -18,7 +19,7 @@ def plain(value: object) -> str:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, default=str))
+    print(json.dumps(value, default=lambda other: other.isoformat() if isinstance(other, date) else str(other)))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

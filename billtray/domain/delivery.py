@@ -1,0 +1,105 @@
+"""A mail on its way: its files, their outcomes, and the work that is left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from billtray.domain.books import Row
+from billtray.domain.labels import Label, label_of
+from billtray.domain.reasons import Reason
+
+STRIKES = 3  # crashes or time-outs on one document before it is an ERROR
+
+
+class Lane(StrEnum):
+    """Each has a thread of its own, so that cheap work never waits behind dear work."""
+
+    TEXT = "text"
+    OCR = "ocr"
+    MODEL = "model"
+    POSTING = "posting"
+
+
+class Step(StrEnum):
+    UNPACK = "unpack"  # find the files in the mail
+    KNOWN = "known"  # have these bytes come before?
+    READ = "read"  # e-invoice XML or text layer, by rule
+    OCR = "ocr"  # the same rules, on a scan
+    LOOKUP = "lookup"  # is the number in the subject in the books already?
+    MODEL = "model"  # ask about what is still in doubt
+    CHECKS = "checks"  # find or open its case, and check supplier, duplicates and orders
+    POST = "post"
+    REREAD = "reread"  # a waiting case, after something was learned of its supplier
+    RECHECK = "recheck"  # a waiting case, after the orders changed
+
+    @property
+    def lane(self) -> Lane:
+        # Checks share the posting lane, so that an invoice is posted before its correction is looked at.
+        lanes = {Step.OCR: Lane.OCR, Step.MODEL: Lane.MODEL, Step.CHECKS: Lane.POSTING, Step.POST: Lane.POSTING}
+        return lanes.get(self, Lane.TEXT)
+
+
+@dataclass(frozen=True, slots=True)
+class Mail:
+    id: int
+    key: str
+    hint: str
+    subject: str
+    sender: str
+    link: str | None
+    sent_at: datetime | None
+    received_at: datetime
+    queued_at: datetime
+    finished_at: datetime | None
+    label: Label | None  # None while withdrawn. Never PROCESSING: a claim on one of its tasks says that
+    reason: Reason
+    detail: str
+    raw: str | None  # the SHA-256 of its bytes, kept until its files are safely out
+    retried: bool  # a person asked for a fresh reading, so the subject shortcut is off
+    maybe_posted: bool  # it may have been posted after the backup that was restored
+    withdrawn_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """One file in one mail. A mail without any has a single delivery, without a document, that says why."""
+
+    id: int
+    mail_id: int
+    filename: str
+    sha256: str | None
+    outcome: Label | None  # None if it does not count: a logo, or terms beside an invoice
+    reason: Reason
+    detail: str
+    outcome_at: datetime
+    case_id: int | None
+    original: Row | None  # what it duplicates
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """The next step of a mail, of one of its files, or of a case."""
+
+    id: int
+    step: Step
+    mail_id: int | None
+    delivery_id: int | None
+    case_id: int | None
+    strikes: int
+    waiting_for: str | None  # a service
+    not_before: datetime | None
+    claim: str | None  # new with every claim, so that a worker that lost one cannot commit
+    claimed_at: datetime | None
+
+
+def outcome_of(deliveries: Sequence[Delivery]) -> tuple[Label, Reason, str]:
+    """A mail's label, with the reason of the file that decided it."""
+    label = label_of((each.outcome for each in deliveries if each.outcome), held=False)
+    decisive = next((each for each in deliveries if each.outcome == label), None)
+    return (label, decisive.reason, decisive.detail) if decisive else (label, Reason.NO_ATTACHMENT, "")
+
+
+def back_off(failures: int, poll_every: timedelta) -> timedelta:
+    """Doubles from two seconds. Someone who polls often expects a quick recovery too."""
+    return min(timedelta(seconds=2 ** min(failures, 9)), poll_every * 5, timedelta(minutes=5))

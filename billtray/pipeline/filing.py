@@ -1,0 +1,186 @@
+"""Which case a document belongs to, and how a case ends."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from billtray.clock import now
+from billtray.domain.books import Row
+from billtray.domain.cases import OPEN, Case, Document, How, Obstacle, Resolution, State, WaitsOn, moved
+from billtray.domain.delivery import Delivery, Step
+from billtray.domain.duplicates import Match, Verdict
+from billtray.domain.invoice import DocumentType, Field
+from billtray.domain.labels import Label
+from billtray.domain.reading import Doubt
+from billtray.domain.reasons import Reason
+from billtray.pipeline import originals, outcomes
+from billtray.pipeline.checks import Checks
+from billtray.store import cases, deliveries, documents, facts, tasks
+from billtray.store.facts import Fact
+
+DAEMON = "billtray"  # the actor of what no person did
+
+
+class BeingSent(Exception):
+    """The case cannot change until the outcome of its post is known."""
+
+    def __init__(self, case_id: int) -> None:
+        self.case_id = case_id
+
+
+def file(db: Connection, delivery: Delivery, rules: Checks) -> Case:
+    assert delivery.sha256
+    document = documents.get(db, delivery.sha256)
+    if document.case_id:
+        return _same_bytes(db, delivery, cases.get(db, document.case_id), rules)
+    verdict = _among_own_cases(db, document, rules)
+    if verdict is None or verdict.row is None or verdict.row.case_id is None:
+        return open_case(db, delivery, rules)
+    case = cases.get(db, verdict.row.case_id)
+    if verdict.match == Match.DUPLICATE and not originals.standing([case]):
+        return _sent_again(db, delivery, case, rules)
+    if verdict.match == Match.DUPLICATE and document.is_one_invoice and Reason.TRACKER_REFUSED not in case.reasons:
+        mark_duplicate(db, delivery, verdict.row, verdict.detail)
+        cases.note(db, case.id, DAEMON, "duplicate", f"{delivery.filename} in mail {delivery.mail_id}")
+        return case
+    _join(db, delivery, case, "revision")
+    return await_selection(db, case, verdict.detail, tell=True)
+
+
+def _among_own_cases(db: Connection, document: Document, rules: Checks) -> Verdict | None:
+    """The case with this supplier, kind and number. Nothing is merged on a guess."""
+    if not document.is_certain(Field.DOCUMENT_TYPE, Field.INVOICE_NUMBER):
+        return None
+    supplier, _ = rules.supplier_of(db, document)
+    if supplier is None:
+        return None
+    same = [
+        case
+        for case in cases.numbered(db, [document.invoice.invoice_number or ""])
+        if case.supplier_id == supplier.id
+        and case.invoice.document_type == document.invoice.document_type
+        and all(doubt.field != Field.INVOICE_NUMBER for doubt in case.doubts)
+    ]
+    verdict = rules.judge(originals.rows_of(db, originals.standing(same) or same), document, supplier)
+    return verdict if verdict.match in (Match.DUPLICATE, Match.REVISION) else None
+
+
+def open_case(db: Connection, delivery: Delivery, rules: Checks, *, tell: bool = True) -> Case:
+    assert delivery.sha256
+    invoice, moment = documents.get(db, delivery.sha256).invoice, now()
+    owner = rules.config.review.owner
+    case = cases.add(db, Case(0, State.WAITING, (), delivery.sha256, invoice, None, owner, WaitsOn.US, moment, moment))
+    _join(db, delivery, case, "opened")
+    case = rules.assess(db, case, tell=tell)
+    cases.note(db, case.id, DAEMON, case.state, ", ".join(case.reasons))
+    return case
+
+
+def _join(db: Connection, delivery: Delivery, case: Case, action: str) -> None:
+    assert delivery.sha256
+    if case.sending:
+        raise BeingSent(case.id)
+    documents.update(db, delivery.sha256, case_id=case.id)
+    for each in deliveries.of_document(db, delivery.sha256):
+        if each.id == delivery.id or each.reason == Reason.SAME_FILE:
+            deliveries.update(db, each.id, case_id=case.id)
+    cases.note(db, case.id, DAEMON, action, f"{delivery.filename} in mail {delivery.mail_id}")
+
+
+def await_selection(db: Connection, case: Case, detail: str, *, tell: bool) -> Case:
+    """A later document never selects itself."""
+    kept = [doubt for doubt in case.doubts if doubt.reason == Reason.POST_UNCONFIRMED]
+    case = cases.save(db, moved(case, State.REVISION_REVIEW, (Doubt(Reason.REVISION_REVIEW, detail), *kept), now()))
+    outcomes.follow(db, case, tell=tell)
+    return case
+
+
+def _same_bytes(db: Connection, delivery: Delivery, case: Case, rules: Checks) -> Case:
+    if delivery.case_id == case.id:  # a person had it read again
+        if case.state == State.REVISION_REVIEW or case.sending:
+            outcomes.follow(db, case, tell=False)
+            return case
+        return try_again(db, case, rules)
+    if not originals.standing([case]):
+        return _sent_again(db, delivery, case, rules)
+    if Reason.TRACKER_REFUSED in case.reasons:
+        _join(db, delivery, case, "sent again")
+        return try_again(db, case, rules)
+    original = next(iter(originals.rows_of(db, [case])), None)
+    booked = f", booked as {case.resolutions[-1].reference}" if case.resolutions else ""
+    deliveries.update(db, delivery.id, case_id=case.id, original=original)
+    outcomes.settle(db, delivery, Label.DUPLICATE, Reason.SAME_FILE, f"It is a document of case {case.id}{booked}.")
+    cases.note(db, case.id, DAEMON, "duplicate", f"{delivery.filename} in mail {delivery.mail_id}")
+    return case
+
+
+def try_again(db: Connection, case: Case, rules: Checks) -> Case:
+    """Check the case afresh, without the tracker's last refusal."""
+    obstacle = documents.get(db, case.selected).obstacle
+    if obstacle and obstacle.reason in (Reason.TRACKER_REFUSED, Reason.TRACKER_REFUSED_NUMBER):
+        documents.update(db, case.selected, obstacle=None)
+    return rules.assess(db, case, tell=True)
+
+
+def _sent_again(db: Connection, delivery: Delivery, case: Case, rules: Checks) -> Case:
+    _join(db, delivery, case, "sent again")
+    detail = f"Case {case.id} was {'rejected' if case.state == State.REJECTED else 'withdrawn'}."
+    documents.update(db, case.selected, obstacle=Obstacle(Reason.SENT_AGAIN, detail))
+    return rules.assess(db, case, tell=True)
+
+
+def mark_duplicate(db: Connection, delivery: Delivery, original: Row | None, detail: str) -> None:
+    deliveries.update(db, delivery.id, original=original, case_id=original.case_id if original else None)
+    outcomes.settle(db, delivery, Label.DUPLICATE, Reason.ALREADY_KNOWN, detail)
+
+
+def close(db: Connection, case: Case, actor: str, reference: str, how: How) -> Case:
+    """The selected document is in the books."""
+    case = cases.resolve(db, case, Resolution(actor, case.selected, reference, how, now(), case.invoice))
+    if case.invoice.document_type == DocumentType.CREDIT_NOTE:
+        facts.forget(db, Fact.ORDERS)  # it gave quantity back, so an order that was used up may have room again
+    reason = Reason.POSTED if how == How.POSTED else Reason.CLOSED
+    cases.note(db, case.id, actor, "closed", f"{how.replace('_', ' ')}, as {reference}")
+    return end(db, case, State.CLOSED, Label.PROCESSED, reason, f"Booked as {reference}.")
+
+
+def close_outside(db: Connection, case: Case, actor: str, reference: str, how: How, rules: Checks) -> Case:
+    """It got into the books without us. Its orders still count as billed."""
+    document = documents.get(db, case.selected)
+    supplier, _ = rules.supplier_of(db, document)
+    if orders := rules.match(db, case.id, document, supplier):
+        cases.set_billed(db, case.id, orders.billed)
+    return close(db, case, actor, reference, how)
+
+
+def close_as_duplicate(db: Connection, case: Case, row: Row, detail: str) -> None:
+    """The books had it before we posted."""
+    files = outcomes.unsettled(db, case.id)
+    for delivery in files:
+        deliveries.update(db, delivery.id, original=row)
+    if cases.needed_a_person(db, case.id) or case.decided_by:
+        found = Resolution(DAEMON, case.selected, row.reference or row.invoice_number, How.FOUND, now(), case.invoice)
+        cases.note(db, case.id, DAEMON, "closed", detail)
+        end(db, cases.resolve(db, case, found), State.CLOSED, Label.DUPLICATE, Reason.ALREADY_KNOWN, detail)
+    else:  # like a duplicate that the subject gave away, it leaves no case, and can be retried
+        _release_those_waiting_on(db, case)
+        cases.dissolve(db, case.id)
+        outcomes.conclude(db, files, Label.DUPLICATE, Reason.ALREADY_KNOWN, detail)
+
+
+def end(db: Connection, case: Case, state: State, outcome: Label | None, reason: Reason, detail: str) -> Case:
+    assert state not in OPEN
+    if not case.resolutions:
+        cases.set_billed(db, case.id, ())
+    case = cases.save(db, moved(replace(case, sending=False), state, (), now()))
+    _release_those_waiting_on(db, case)
+    for task in tasks.of_case(db, case.id):
+        tasks.finish(db, task)
+    outcomes.conclude(db, outcomes.unsettled(db, case.id), outcome, reason, detail)
+    return case
+
+
+def _release_those_waiting_on(db: Connection, case: Case) -> None:
+    for task in tasks.of_case(db, case.id):
+        if task.step == Step.CHECKS:
+            tasks.release(db, task, not_before=None, case_id=None)

@@ -1,0 +1,147 @@
+"""From a case to its files, and from a mail's files to its label. Nothing else sets an outcome or a label."""
+
+from sqlalchemy import Connection
+
+from billtray.clock import now
+from billtray.domain.cases import Case
+from billtray.domain.delivery import Delivery, Mail, Step, Task, outcome_of
+from billtray.domain.labels import Label
+from billtray.domain.mail import XML, Unpacked
+from billtray.domain.reasons import Reason
+from billtray.store import deliveries, documents, mails, outbox, tasks
+
+UNSETTLED = (Label.FOR_PROCESSING, Label.REVIEW, Label.ERROR)
+
+
+def queue_files(db: Connection, mail: Mail, found: Unpacked) -> bool:
+    """Says whether any file was new to this mail."""
+    there_already = {each.sha256 for each in deliveries.of_mail(db, mail.id)}
+    new = {sha256: file for file in found.attachments if (sha256 := documents.add(db, file)) not in there_already}
+    for sha256, file in new.items():
+        delivery = deliveries.add(db, mail.id, file.filename, sha256)
+        if file.media_type != XML:  # that is taken up once the others are read
+            tasks.add(db, Step.KNOWN, mail.received_at, mail_id=mail.id, delivery_id=delivery.id)
+    for part in found.skipped:
+        outcome = None if part.reason == Reason.PASSED_OVER else Label.ERROR
+        delivery = deliveries.add(db, mail.id, part.filename or "(no name)", None)
+        settle(db, delivery, outcome, part.reason, part.detail)
+    return bool(new)
+
+
+def drop_fileless(db: Connection, mail_id: int) -> None:
+    """Forget what an earlier unpacking said of the mail and of the parts that it skipped."""
+    for earlier in deliveries.of_mail(db, mail_id):
+        if not earlier.sha256:
+            deliveries.remove(db, earlier.id)
+
+
+def read_copies_instead(db: Connection, lost: Delivery) -> None:
+    """Files that were called duplicates of this one while it was on its way are not, now that it will not arrive."""
+    for copy in deliveries.of_document(db, lost.sha256) if lost.sha256 and not lost.case_id else ():
+        if copy.reason == Reason.SAME_FILE and not copy.case_id:
+            settle(db, copy, Label.FOR_PROCESSING, Reason.QUEUED)
+            refresh_mail(db, copy.mail_id)
+
+
+def settle(
+    db: Connection, delivery: Delivery, outcome: Label | None, reason: Reason, detail: str = "", *, tell: bool = True
+) -> None:
+    """Give one file its outcome. Without `tell` there is no notice: a person who just acted needs none."""
+    if (outcome, reason, detail) == (delivery.outcome, delivery.reason, delivery.detail):
+        return
+    deliveries.set_outcome(db, delivery, outcome, reason, detail)
+    if tell and outcome in (Label.REVIEW, Label.ERROR) and outcome != delivery.outcome:
+        text = f"{_name(db, delivery)}: {reason.meaning}. {detail}".strip()
+        outbox.tell_outcome(db, outcome, text, delivery.mail_id, delivery.case_id)
+
+
+def _name(db: Connection, delivery: Delivery) -> str:
+    invoice = documents.get(db, delivery.sha256).invoice if delivery.sha256 else None
+    if invoice and invoice.invoice_number:
+        return f"{invoice.invoice_number} from {invoice.supplier}" if invoice.supplier else invoice.invoice_number
+    return mails.get(db, delivery.mail_id).subject or delivery.filename or "A mail without a subject"
+
+
+def unsettled(db: Connection, case_id: int) -> list[Delivery]:
+    """The files whose labels still follow this case. Reopening it leaves the settled ones alone."""
+    return [each for each in deliveries.of_case(db, case_id) if each.outcome in UNSETTLED]
+
+
+def follow(db: Connection, case: Case, *, tell: bool) -> None:
+    """Bring an open case's files, and its post, into line with its state."""
+    files = unsettled(db, case.id)
+    queued = [task for task in tasks.of_case(db, case.id) if task.step == Step.POST]
+    if case.posts_itself and not queued:
+        source = next((each for each in files if each.sha256 == case.selected), None)
+        mail = mails.get(db, (source or files[0]).mail_id)
+        tasks.add(db, Step.POST, mail.received_at, mail_id=mail.id, case_id=case.id)
+    elif not case.posts_itself:
+        for task in queued:
+            tasks.finish(db, task)
+    for delivery in files:
+        settle(db, delivery, *case.outcome, tell=tell)
+        refresh_mail(db, delivery.mail_id)
+
+
+def conclude(db: Connection, files: list[Delivery], outcome: Label | None, reason: Reason, detail: str) -> None:
+    """Settle these files for good, and drop whatever was still to be done for them."""
+    for delivery in files:
+        for task in tasks.of_mail(db, delivery.mail_id):
+            if task.delivery_id == delivery.id:
+                tasks.finish(db, task)
+        settle(db, delivery, outcome, reason, detail)
+        refresh_mail(db, delivery.mail_id)
+
+
+def refresh_mail(db: Connection, mail_id: int) -> None:
+    mail = mails.get(db, mail_id)
+    files, todo = deliveries.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
+    if _take_up_the_rest(db, mail, files, todo):
+        files, todo = deliveries.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
+    label: Label | None
+    label, reason, detail = _waiting(todo[0]) if todo else outcome_of(files)
+    if mail.withdrawn_at and label != Label.PROCESSED:
+        label, reason, detail = None, Reason.WITHDRAWN, ""
+    if label != mail.label:
+        finished_at = None if label == Label.FOR_PROCESSING else now()
+        requeued = {"queued_at": now()} if mail.finished_at and not finished_at else {}
+        mails.update(db, mail_id, label=label, reason=reason, detail=detail, finished_at=finished_at, **requeued)
+        mails.note(db, mail_id, "label", f"{label or 'none'} ({reason}) {detail}".strip())
+    elif (reason, detail) != (mail.reason, mail.detail):
+        mails.update(db, mail_id, reason=reason, detail=detail)
+
+
+def _waiting(task: Task) -> tuple[Label, Reason, str]:
+    if task.waiting_for:
+        return Label.FOR_PROCESSING, Reason.SERVICE_DOWN, f"Waiting for the {task.waiting_for}."
+    return Label.FOR_PROCESSING, Reason.QUEUED, f"Waiting in the {task.step.lane} lane."
+
+
+def _take_up_the_rest(db: Connection, mail: Mail, files: list[Delivery], todo: list[Task]) -> bool:
+    """Some files can be judged only after the others in their mail. Says whether any was."""
+    if any(task.step in (Step.UNPACK, Step.KNOWN, Step.READ, Step.OCR) for task in todo):
+        return False
+    # XML waits for the PDFs, since one of them may be the same invoice.
+    busy = {task.delivery_id for task in todo}
+    rest = [each for each in files if each.outcome == Label.FOR_PROCESSING and not each.case_id and each.id not in busy]
+    step = Step.KNOWN
+    if not todo and not any(each.outcome for each in files):
+        # With no invoice beside it, a quote or a reminder is for a person to see. A picture of nothing is not.
+        aside = [each for each in files if each.reason == Reason.NOT_AN_INVOICE]
+        rest = [each for each in aside if each.sha256 and not is_picture(documents.get(db, each.sha256).media_type)]
+        step = Step.CHECKS
+        if not rest:
+            for each in files:
+                if not each.filename:
+                    settle(db, each, Label.NO_PDF, each.reason)
+            return True
+    for each in rest:
+        settle(db, each, Label.FOR_PROCESSING, Reason.QUEUED)
+        tasks.add(db, step, mail.received_at, mail_id=mail.id, delivery_id=each.id)
+    if rest and mail.withdrawn_at:
+        tasks.park(db, mail.id, parked=True)
+    return bool(rest)
+
+
+def is_picture(media_type: str) -> bool:
+    return media_type.startswith("image/")

@@ -1,0 +1,207 @@
+"""One look at the mailbox: finish pending labels, then take in what is new, oldest first."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import datetime
+from datetime import time as time_of_day
+
+from sqlalchemy import Connection
+
+from billtray.clock import now
+from billtray.domain.delivery import Mail, Step
+from billtray.domain.errors import Service, Unreadable
+from billtray.domain.labels import FINAL, RETRIABLE, WAITING, Label
+from billtray.domain.mail import MAX_MAIL_BYTES, Fetched, MailRef
+from billtray.domain.reasons import Reason
+from billtray.pipeline import labelling, mail_actions, outcomes
+from billtray.pipeline.kit import Kit
+from billtray.pipeline.services import Services
+from billtray.store import deliveries, documents, facts, mails, tasks
+from billtray.store.facts import Fact
+
+log = logging.getLogger(__name__)
+
+POLLER = "poller"  # the lock that keeps polls from overlapping, across processes and hosts
+_LABEL_EVERY = 0.5  # seconds: a long backlog shows its progress while it is still being downloaded
+
+
+class Poller:
+    def __init__(self, after_each: Callable[[], bool] = lambda: True) -> None:
+        """`after_each` is called after every mail that was taken in, and says whether to go on."""
+        self._after_each = after_each
+        self._is_first = True
+
+    def poll(self, kit: Kit) -> None:
+        with kit.store.lock(POLLER), Services(kit).calling(Service.MAILBOX, even_if_down=True):
+            self._is_first = not _Poll(kit, self._after_each, self._is_first).run() and self._is_first
+
+    def sync_labels(self, kit: Kit, *, insist: bool = False) -> None:
+        """Between polls. Unless it insists, this yields to another poller, and waits out an outage."""
+        with kit.store.read() as db:
+            if kit.config.dry_run or not labelling.pending(db):
+                return
+        with kit.store.lock(POLLER, wait=insist) as ours:
+            if ours:
+                with Services(kit).calling(Service.MAILBOX, even_if_down=insist):
+                    labelling.sync(kit)
+
+
+class _Poll:
+    def __init__(self, kit: Kit, after_each: Callable[[], bool], is_first: bool) -> None:
+        self._kit = kit
+        self._after_each = after_each
+        self._is_first = is_first
+        self._labelled_at = 0.0
+        with kit.store.read() as db:
+            self._paused = facts.get(db, Fact.INTAKE_PAUSED)
+            self._restored = facts.moment(db, Fact.RESTORED)
+
+    def run(self) -> bool:
+        """Says whether all that was waiting has been taken in."""
+        if self._is_first:
+            self._begin()
+        self._sync()
+        queued = self._kit.mailbox.under(Label.FOR_PROCESSING)
+        self._notice_withdrawals(set(queued))
+        complete = not self._paused and self._take_all(queued)
+        with self._kit.store.write() as db:
+            facts.record(db, Fact.LAST_POLL, now())
+            if self._restored and complete:
+                facts.forget(db, Fact.RESTORED)
+        return complete
+
+    def _sync(self) -> None:
+        labelling.sync(self._kit)
+        self._labelled_at = time.monotonic()
+
+    def _begin(self) -> None:
+        # In a file, because a dry run has a store of its own and its start counts too.
+        first_start = self._kit.config.state_dir / "first-start"
+        with self._kit.store.write() as db:
+            if not first_start.exists():
+                first_start.touch()
+            if not facts.get(db, Fact.FIRST_POLL):
+                facts.record(db, Fact.FIRST_POLL, now())
+                started = datetime.fromtimestamp(int(first_start.stat().st_mtime), self._kit.config.timezone)
+                facts.record(db, Fact.INTAKE_SINCE, min(started, now()))
+        if not self._kit.config.dry_run:
+            self._kit.mailbox.prepare()
+
+    def _notice_withdrawals(self, queued: set[str]) -> None:
+        if self._kit.config.dry_run:  # the tool that runs beside a dry run takes mail out of the queue all day
+            return
+        with self._kit.store.read() as db:
+            missing = {
+                each.mail_id for each in mails.copies_under(db, Label.FOR_PROCESSING) if each.address not in queued
+            }
+        for mail_id in sorted(missing):
+            labelling.is_withdrawn(self._kit, mail_id)
+
+    def _take_all(self, queued: list[str]) -> bool:
+        """Says whether it got to the end."""
+        mailbox = self._kit.mailbox
+        found: list[tuple[str, Label | None]] = []
+        if queued or self._is_first:  # so that an idle poll is one request
+            found += self._new_under(Label.PROCESSING, mailbox.under(Label.PROCESSING))
+        found += self._new_under(Label.FOR_PROCESSING, queued)
+        if self._restored:
+            with self._kit.store.read() as db:
+                since = min(self._restored, facts.moment(db, Fact.FIRST_POLL) or self._restored)
+            for final in FINAL:
+                found += self._new_under(final, mailbox.under(final, since=since))
+        if self._kit.config.mailbox.intake:
+            addresses = mailbox.intake(self._intake_since())
+            with self._kit.store.read() as db:
+                known = mails.known_addresses(db, addresses)
+            found += [(address, None) for address in addresses if address not in known]
+        for address, label in found:
+            self._take(address, label)
+            if time.monotonic() - self._labelled_at > _LABEL_EVERY:
+                self._sync()
+                with self._kit.store.write() as db:
+                    facts.record(db, Fact.LAST_POLL, now())  # a long download is not a stall
+            if not self._after_each():
+                return False
+        return True
+
+    def _new_under(self, label: Label, addresses: list[str]) -> list[tuple[str, Label | None]]:
+        """Those that we did not know to be there, less the ones that another tool has processed."""
+        if not addresses:
+            return []
+        with self._kit.store.read() as db:
+            expected = {copy.address for copy in mails.copies_under(db, label)}
+            new = [address for address in addresses if address not in expected]
+            known = mails.known_addresses(db, new)
+        unknown = [address for address in new if address not in known]
+        history = self._kit.mailbox.also_processed(unknown) if unknown and label == Label.FOR_PROCESSING else set()
+        for address in () if self._kit.config.dry_run else history:
+            self._kit.mailbox.move(MailRef("", address), Label.PROCESSED)
+        return [(address, label) for address in new if address not in history]
+
+    def _intake_since(self) -> datetime:
+        zone, since = self._kit.config.timezone, self._kit.config.mailbox.intake_since
+        if since is None:
+            with self._kit.store.read() as db:
+                return facts.moment(db, Fact.INTAKE_SINCE) or now()
+        since = since if isinstance(since, datetime) else datetime.combine(since, time_of_day())
+        return since if since.tzinfo else since.replace(tzinfo=zone)
+
+    def _take(self, address: str, label: Label | None) -> None:
+        kit = self._kit
+        with kit.store.read() as db:
+            copy = mails.copy_at(db, address)
+            mail = mails.get(db, copy.mail_id) if copy else None
+        if mail:  # Gmail keeps a mail's address, and its listings can lag behind a change of label
+            if not kit.config.dry_run and label in (kit.mailbox.labels_at(address) or ()):
+                self._seen_again(mail, address, label)
+            return
+        try:
+            fetched = kit.mailbox.fetch(address)
+        except Unreadable as error:
+            log.error("A queued mail cannot be downloaded, and stays where it is: %s", error)
+            return
+        if fetched is None:
+            return
+        with kit.store.write() as db:
+            mail = mails.by_key(db, fetched.ref.key)
+            is_own_digest = mails.is_own_digest(db, fetched.envelope.digest_mark)
+            if not mail and not is_own_digest:
+                self._add(db, fetched, label)
+                return
+        if mail:
+            self._seen_again(mail, address, label)
+            return
+        left_at = kit.mailbox.move(fetched.ref, None) if label and not kit.config.dry_run else address
+        with kit.store.write() as db:
+            mails.put_copy(db, None, left_at or address, None, stale=False)
+
+    def _add(self, db: Connection, fetched: Fetched, label: Label | None) -> None:
+        raw = None if fetched.raw is None else documents.keep_original(db, fetched.raw)
+        mail_id = mails.add(db, fetched, raw, maybe_posted=self._restored is not None)
+        mails.put_copy(db, mail_id, fetched.ref.address, label, stale=label != Label.FOR_PROCESSING)
+        mails.note(db, mail_id, "queued", fetched.envelope.subject[:200])
+        if raw:
+            tasks.add(db, Step.UNPACK, fetched.envelope.received_at, mail_id=mail_id)
+        else:
+            detail = f"The mail is larger than {MAX_MAIL_BYTES >> 20} MB, and was not downloaded."
+            outcomes.settle(db, deliveries.add(db, mail_id, "", None), Label.ERROR, Reason.OVER_LIMIT, detail)
+            outcomes.refresh_mail(db, mail_id)
+
+    def _seen_again(self, mail: Mail, address: str, label: Label | None) -> None:
+        """No new work, unless a person put it back in the queue to have it resumed or read afresh."""
+        kit = self._kit
+        if label is None and not kit.config.dry_run:
+            labelling.is_withdrawn(kit, mail.id)
+        with kit.store.write() as db:
+            mail, copies = mails.get(db, mail.id), mails.copies_of(db, mail.id)
+            if label is None and not copies:  # a person moved it to the inbox, and there it stays
+                mails.put_copy(db, None, address, None, stale=False)
+                return
+            mails.put_copy(db, mail.id, address, label, stale=label != mail.label)
+            was_confirmed = not copies or any(copy.label == mail.label and not copy.stale for copy in copies)
+            asked_for = label in WAITING or (self._restored is not None and label not in (None, mail.label))
+            if asked_for and mail.withdrawn_at:
+                labelling.resume(db, mail.id)
+            elif asked_for and mail.label in RETRIABLE and was_confirmed:
+                mail_actions.read_afresh(db, mail, "put back in the queue")

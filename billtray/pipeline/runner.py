@@ -1,0 +1,167 @@
+"""Claiming a task, running its steps, and what each kind of failure does to it."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
+
+from billtray.clock import now
+from billtray.domain.cases import Obstacle
+from billtray.domain.delivery import STRIKES, Lane, Step, Task, back_off
+from billtray.domain.errors import Crashed, Service, ServiceDown, Unreadable
+from billtray.domain.labels import Label
+from billtray.domain.reasons import Reason
+from billtray.pipeline import outcomes, posting
+from billtray.pipeline.checks import Checks
+from billtray.pipeline.job import ClaimLost, Job
+from billtray.pipeline.kit import Kit
+from billtray.pipeline.services import Services, model_service
+from billtray.pipeline.steps import STEPS
+from billtray.store import cases, deliveries, tasks
+from billtray.store.database import Store
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    """One for each process. Its threads call `work`, each with a kit of its own."""
+
+    def __init__(self, store: Store, sweep_start: datetime | None = None) -> None:
+        self._store = store
+        self._sweep_start = sweep_start
+        self._name = uuid.uuid4().hex
+        self._in_hand: set[str] = set()  # claims
+        self._mutex = threading.Lock()  # a claim is in hand from the moment that it is stored
+
+    @contextmanager
+    def alive(self) -> Iterator[None]:
+        """Other processes leave our claims alone for as long as we hold this lock."""
+        with self._store.lock(self._name):
+            try:
+                self.tend_claims()
+                yield
+            finally:
+                with suppress(ServiceDown):  # what we cannot give back now is taken back once the lock is free
+                    self.give_back()
+        self._store.discard_lock(self._name)
+
+    def give_back(self) -> None:
+        """Whatever is still being worked on can commit nothing after this."""
+        with self._store.write() as db:
+            for task in tasks.claimed(db):
+                if _holder(task) == self._name:
+                    tasks.release(db, task)
+
+    def tend_claims(self) -> None:
+        """Renew our leases, and take back the claims of dead processes and those that a failed commit left behind."""
+        with self._mutex:
+            with self._store.read() as db:
+                claimed = tasks.claimed(db)
+            if not claimed:
+                return
+            dead = {holder for holder in map(_holder, claimed) if holder != self._name and self._is_dead(holder)}
+            in_hand = set(self._in_hand)
+            with self._store.write() as db:
+                tasks.renew(db, in_hand)
+                for task in claimed:
+                    if _holder(task) in dead or (_holder(task) == self._name and task.claim not in in_hand):
+                        tasks.release(db, task)
+
+    def _is_dead(self, process: str) -> bool:
+        with self._store.lock(process, wait=False) as free:
+            if free:
+                self._store.discard_lock(process)
+            return free
+
+    def has_work(self, kit: Kit, lane: Lane, model_url: str | None = None) -> bool:
+        if model_url and Services(kit, self._sweep_start).is_held(model_service(kit.config, model_url)):
+            return False
+        with self._store.read() as db:
+            return db.scalar(tasks.due(db, lane, self._sweep_start)) is not None
+
+    def work(self, kit: Kit, lane: Lane, model_url: str | None = None) -> set[Lane] | None:
+        """Take the lane's oldest task as far as it goes there. Returns the lanes it left work for, or None if idle."""
+        if not self.has_work(kit, lane, model_url):
+            return None
+        # A model server takes one document at a time, and posts go in order, whichever process sends them.
+        alone = lane in (Lane.MODEL, Lane.POSTING)
+        with self._store.lock(f"{lane} {model_url}", wait=False) if alone else nullcontext(True) as ours:
+            task = self._claim(lane) if ours else None
+            if task is None:
+                return None
+            claim, mail_id = task.claim, task.mail_id
+            try:
+                while task:
+                    task = _run(Job(kit, task, self._sweep_start, model_url))
+            except ClaimLost:
+                log.debug("A task was taken from this worker, and its result was dropped")
+            finally:
+                self._in_hand.discard(claim)
+        with self._store.read() as db:
+            return {left.step.lane for left in tasks.of_mail(db, mail_id)} if mail_id else set(Lane)
+
+    def _claim(self, lane: Lane) -> Task | None:
+        with self._mutex, self._store.write(exclusive=False) as db:
+            task = tasks.claim(db, tasks.due(db, lane, self._sweep_start), self._name)
+            if task and task.claim:
+                self._in_hand.add(task.claim)
+            return task
+
+
+def _holder(task: Task) -> str:
+    return (task.claim or "").partition(" ")[0]
+
+
+def _run(job: Job) -> Task | None:
+    try:
+        STEPS[job.task.step](job)
+    except ClaimLost:
+        raise
+    except ServiceDown as down:
+        if down.service == Service.STORE:
+            raise
+        with job.commit() as db:
+            tasks.release(db, job.task, waiting_for=down.service, not_before=None)
+            if job.task.waiting_for != down.service:
+                job.note(db, f"waiting for the {down.service}: {down}")
+    except Unreadable as error:
+        _fail(job, error.reason, error.detail)
+    except Crashed as error:
+        _strike(job, str(error))
+    except Exception as error:  # a fault of ours on one mail must not stop the next
+        log.exception("Step %s failed", job.task.step)
+        _strike(job, f"Billtray itself failed with {type(error).__name__}; the log has the details.")
+    else:
+        return job.next
+    return None
+
+
+def _strike(job: Job, what: str) -> None:
+    strikes = job.task.strikes + 1
+    if strikes >= STRIKES:
+        return _fail(job, Reason.READER_FAILED, what)
+    with job.commit() as db:
+        job.note(db, f"try {strikes} of {STRIKES} failed: {what}")
+        later = now() + back_off(strikes, job.kit.config.poll.every)
+        return tasks.postpone(db, job.task, later, strikes=strikes, waiting_for=None)
+
+
+def _fail(job: Job, reason: Reason, detail: str) -> None:
+    task = job.task
+    with job.commit() as db:
+        job.finish(db, detail)
+        if task.step == Step.POST and task.case_id:
+            obstacle = Obstacle(Reason.TRACKER_REFUSED, f"It could not be sent. {detail}")
+            posting.give_up(db, cases.get(db, task.case_id), Checks(job.kit.config, book=None), obstacle)
+        elif task.delivery_id:
+            delivery = job.delivery_now(db)
+            if delivery.case_id:  # a second reading failed, so the first one stands
+                outcomes.follow(db, cases.get(db, delivery.case_id), tell=False)
+            else:
+                outcomes.settle(db, delivery, Label.ERROR, reason, f"{delivery.filename}: {detail}")
+                outcomes.read_copies_instead(db, delivery)
+        elif task.mail_id:
+            outcomes.drop_fileless(db, task.mail_id)
+            outcomes.settle(db, deliveries.add(db, task.mail_id, "", None), Label.ERROR, reason, detail)

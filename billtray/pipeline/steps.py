@@ -1,0 +1,212 @@
+"""The way of a mail, top to bottom. Each step commits its result, so a restart resumes at the next one.
+
+unpack -> known -> read -> [ocr] -> lookup -> [model] -> checks -> post
+"""
+
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from billtray.clock import now
+from billtray.domain.books import Row
+from billtray.domain.cases import Obstacle
+from billtray.domain.content import Content, Method
+from billtray.domain.delivery import Step, back_off
+from billtray.domain.duplicates import Match, judge_text
+from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.invoice import Field
+from billtray.domain.labels import Label
+from billtray.domain.mail import XML
+from billtray.domain.reading import Context, Reading
+from billtray.domain.reasons import Reason
+from billtray.domain.subject import numbers_in
+from billtray.pipeline import filing, learning, originals, outcomes, posting
+from billtray.pipeline.checks import Checks
+from billtray.pipeline.job import Job
+from billtray.pipeline.services import model_service
+from billtray.store import cases, deliveries, documents, mails, tasks
+from billtray.unpack.mail import unpack as unpack_mail
+
+
+def unpack(job: Job) -> None:
+    """Find the files in the mail. From here on, each has a task of its own."""
+    mail = job.mail
+    assert mail.raw
+    with job.kit.store.read() as db:
+        raw = documents.original(db, mail.raw)
+    found = job.kit.worker.run(unpack_mail, raw)
+    has_document = any(not outcomes.is_picture(file.media_type) for file in found.attachments)
+    with job.commit() as db:
+        job.finish(db, f"{len(found.attachments)} to read, {len(found.skipped)} not")
+        outcomes.drop_fileless(db, mail.id)
+        outcomes.queue_files(db, mail, found)
+        if not has_document:  # this counts only if nothing else turns out to
+            deliveries.add(db, mail.id, "", None, None, found.if_empty)
+        elif all(part.reason == Reason.PASSED_OVER for part in found.skipped):
+            mails.update(db, mail.id, raw=None)  # its files are kept, and once is enough
+            documents.drop_original(db, mail.raw)
+
+
+def known(job: Job) -> None:
+    """Bytes that came before need no reading, unless reading them failed."""
+    sha256, retried = job.sha256, job.mail.retried
+    with job.commit() as db:
+        delivery, document = job.delivery_now(db), documents.get(db, sha256)
+        if document.case_id:
+            return job.go_on(db, Step.CHECKS, f"{delivery.filename} is a document of case {document.case_id}")
+        for other in [] if retried else deliveries.of_document(db, sha256):
+            on_its_way = other.outcome == Label.FOR_PROCESSING and other.id < delivery.id
+            if on_its_way and mails.get(db, other.mail_id).withdrawn_at:
+                detail = f"The same file came in mail {other.mail_id}, which a person took out of the queue."
+                documents.update(db, sha256, obstacle=Obstacle(Reason.SENT_AGAIN, detail))
+            elif other.reason == Reason.ALREADY_KNOWN:
+                filing.mark_duplicate(db, delivery, other.original, other.detail)
+                return job.finish(db, f"{delivery.filename} came before, and was a duplicate then")
+            elif on_its_way:
+                detail = f"It came first in mail {other.mail_id}."
+                outcomes.settle(db, delivery, Label.DUPLICATE, Reason.SAME_FILE, detail)
+                return job.finish(db, f"{delivery.filename} came before")
+        return job.go_on(db, Step.READ, f"{delivery.filename} is to be read")
+
+
+def read(job: Job) -> None:
+    """E-invoice XML or the text layer, by rule."""
+    _read_with(job, job.kit.reader.read)
+
+
+def ocr(job: Job) -> None:
+    """The same rules, on the words that Tesseract finds."""
+    _read_with(job, job.kit.reader.ocr)
+
+
+def _read_with(job: Job, reader: Callable[[bytes, Context, Sequence[bytes]], tuple[Content, Reading]]) -> None:
+    with job.kit.store.read() as db:
+        others = [each.sha256 for each in deliveries.of_mail(db, job.mail.id) if each.sha256 not in (None, job.sha256)]
+        xml = [each for each in others if each and documents.get(db, each).media_type == XML]
+        beside = [] if job.document.media_type == XML else [documents.original(db, each) for each in xml]
+    content, reading = reader(job.data, job.context, beside)
+    with job.commit() as db:
+        delivery = job.delivery_now(db)
+        if content.needs_ocr and job.task.step == Step.READ:
+            documents.update(db, job.sha256, content=content, reading=reading)
+            return job.go_on(db, Step.OCR, f"{delivery.filename} needs OCR")
+        documents.update(db, job.sha256, content=content, reading=reading, answer=None)
+        for other in deliveries.of_mail(db, job.mail.id) if content.einvoice in beside else ():
+            if other.sha256 == hashlib.sha256(content.einvoice or b"").hexdigest() and not other.case_id:
+                outcomes.settle(db, other, None, Reason.PASSED_OVER, f"The same invoice as {delivery.filename}.")
+        if reading.certainly_no_invoice and not delivery.case_id:
+            outcomes.settle(db, delivery, None, Reason.NOT_AN_INVOICE)
+            outcomes.read_copies_instead(db, delivery)
+            return job.finish(db, f"{delivery.filename} is not an invoice")
+        return job.go_on(db, Step.LOOKUP, _summary(delivery.filename, reading))
+
+
+def _summary(filename: str, reading: Reading) -> str:
+    doubts = ", ".join(dict.fromkeys(doubt.reason for doubt in reading.doubts))
+    return f"{filename} read by {reading.method}: {'sure' if reading.sure else doubts}"
+
+
+def lookup(job: Job) -> None:
+    """The cheap check: an invoice that is in the books already leaves here, before the model is paid for."""
+    document, config = job.document, job.kit.config
+    for_model = _is_for_model(job)
+    rows = [] if job.mail.retried or document.case_id or not document.is_one_invoice else _rows_named(job, for_model)
+    verdict = rows and judge_text(
+        rows,
+        document.reading,
+        job.content,
+        suppliers=job.context.suppliers,
+        today=job.context.today,
+        trust_number=config.duplicates.trust_number,
+    )
+    with job.commit() as db:
+        if not verdict or verdict.match == Match.NONE:
+            return job.go_on(db, Step.MODEL if for_model else Step.CHECKS, "not known so far")
+        if verdict.match == Match.DUPLICATE:
+            filing.mark_duplicate(db, job.delivery_now(db), verdict.row, verdict.detail)
+            return job.finish(db, verdict.detail)
+        documents.update(db, document.sha256, obstacle=originals.obstacle_of(verdict))
+        return job.go_on(db, Step.CHECKS, verdict.detail)  # a person has to look anyway
+
+
+def _rows_named(job: Job, for_model: bool) -> list[Row]:
+    document = job.document
+    numbers = numbers_in(job.mail.subject, job.kit.config.duplicates.subject_patterns)
+    read = [document.invoice.invoice_number or ""] if document.is_certain(Field.INVOICE_NUMBER) else []
+    with job.kit.store.read() as db:
+        ours = cases.numbered(db, numbers + read)
+        # The checks compare with our own cases more closely. Only the model's cost is a reason to do it here.
+        if document.reading.sure and not for_model and originals.has_number(ours, document.invoice):
+            return []
+        rows = originals.rows_of(db, originals.standing(ours)) if for_model else []
+    if job.kit.database and numbers:
+        with suppress(ServiceDown), job.services.calling(Service.DATABASE):  # fails open
+            for number in numbers:
+                rows += originals.with_our_knowledge(job.kit.database.find(number), ours)
+    return rows
+
+
+def _is_for_model(job: Job) -> bool:
+    settings, reading = job.kit.config.ollama, job.document.reading
+    if settings is None or reading.method == Method.EINVOICE:
+        return False
+    if settings.use == "always":
+        return True
+    if reading.sure:
+        return False
+    is_scan = job.content.needs_ocr or job.content.source == Method.OCR  # a vision model may do better
+    return (
+        is_scan or job.kit.reader.question(job.data, job.content, reading, everything=False, images=False) is not None
+    )
+
+
+def model(job: Job) -> None:
+    """Ask about what is still in doubt. The answer goes through the same checks as any other value."""
+    config, reader, reading = job.kit.config, job.kit.reader, job.document.reading
+    answer, started = None, time.monotonic()
+    if config.ollama and job.model_url:
+        server = job.kit.model(job.model_url)
+        with job.services.calling(Service.MODEL, model_service(config, job.model_url)):
+            everything = config.ollama.use == "always"
+            question = reader.question(
+                job.data, job.content, reading, everything=everything, images=server.sees_images()
+            )
+            answer = question and server.ask(question)
+    seconds = time.monotonic() - started
+    if answer:
+        reading = reader.reread(job.content, job.context, answer)
+    with job.commit() as db:
+        if answer:
+            documents.update(db, job.sha256, reading=reading, answer=answer)
+            documents.count_model_call(db, seconds)
+        job.go_on(db, Step.CHECKS, _summary(job.delivery.filename, reading) if answer else "nothing to ask")
+
+
+def checks(job: Job) -> None:
+    """Find or open the document's case. One that passes every check gets a post; any other waits for a person."""
+    rules = Checks(job.kit.config, job.services.order_book())
+    date_order = learning.date_order_shown(job)
+    with job.commit() as db:
+        delivery = job.delivery_now(db)
+        try:
+            case = filing.file(db, delivery, rules)
+        except filing.BeingSent as busy:
+            return tasks.postpone(db, job.task, now() + back_off(9, job.kit.config.poll.every), case_id=busy.case_id)
+        if case.supplier_id and date_order and not case.doubts:
+            learning.keep_date_order(db, case.supplier_id, date_order)
+        return job.finish(db, f"{delivery.filename} belongs to case {case.id}, which is {case.state}")
+
+
+STEPS: dict[Step, Callable[[Job], None]] = {
+    Step.UNPACK: unpack,
+    Step.KNOWN: known,
+    Step.READ: read,
+    Step.OCR: ocr,
+    Step.LOOKUP: lookup,
+    Step.MODEL: model,
+    Step.CHECKS: checks,
+    Step.POST: posting.post,
+    Step.REREAD: learning.reread,
+    Step.RECHECK: learning.recheck,
+}

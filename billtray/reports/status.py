@@ -1,0 +1,54 @@
+"""How things stand now."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from billtray.domain.cases import OPEN
+from billtray.domain.delivery import Step
+from billtray.domain.labels import Label
+from billtray.store import facts, mails, outages, tables, tasks
+from billtray.store.facts import Fact
+from billtray.store.outages import Outage
+
+
+@dataclass(frozen=True, slots=True)
+class InHand:
+    mail_id: int
+    subject: str
+    step: Step
+    since: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    counts: dict[Label, int]
+    withdrawn: int
+    open_cases: int
+    oldest_wait_since: datetime | None
+    in_hand: list[InHand]
+    last_poll: datetime | None
+    down: list[Outage]
+    intake_paused: datetime | None
+    posting_paused: datetime | None
+
+
+def status(db: Connection) -> Status:
+    label = tables.mails.c.label
+    stored: dict[Label | None, int] = dict(db.execute(select(label, func.count()).group_by(label)).all())
+    counts = {each: stored.get(each, 0) for each in Label}
+    claims = [(mails.get(db, task.mail_id), task) for task in tasks.claimed(db) if task.mail_id]
+    counts[Label.PROCESSING] = len({mail.id for mail, _ in claims if mail.label == Label.FOR_PROCESSING})
+    counts[Label.FOR_PROCESSING] = max(0, counts[Label.FOR_PROCESSING] - counts[Label.PROCESSING])
+    return Status(
+        counts=counts,
+        withdrawn=stored.get(None, 0),
+        open_cases=db.scalar(select(func.count()).where(tables.cases.c.state.in_(OPEN))) or 0,
+        oldest_wait_since=db.scalar(select(func.min(tables.mails.c.queued_at)).where(label == Label.FOR_PROCESSING)),
+        in_hand=[InHand(mail.id, mail.subject, task.step, task.claimed_at) for mail, task in claims if task.claimed_at],
+        last_poll=facts.moment(db, Fact.LAST_POLL),
+        down=list(outages.current(db).values()),
+        intake_paused=facts.moment(db, Fact.INTAKE_PAUSED),
+        posting_paused=facts.moment(db, Fact.POSTING_PAUSED),
+    )

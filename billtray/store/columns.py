@@ -1,0 +1,107 @@
+"""Column types that keep zones on times and give back domain records."""
+
+import zlib
+from datetime import UTC, datetime
+from decimal import Decimal
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter
+from sqlalchemy import DateTime, Dialect, LargeBinary, Text, TypeDecorator
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC, because SQLite keeps no zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is not None and value.tzinfo is None:
+            raise ValueError(f"{value} has no zone")
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Words(TypeDecorator[str]):
+    """Text from outside. PostgreSQL refuses a NUL, and both databases a lone surrogate."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "").encode(errors="replace").decode()
+
+
+class Amount(TypeDecorator[Decimal]):
+    """As text, because SQLite would make it a float. Equal amounts are equal text: 1.5 and 1.500 are both 1.50."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> str | None:
+        if value is None:
+            return None
+        return f"{value:.2f}" if Decimal(f"{value:.2f}") == value else f"{value.normalize():f}"
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Decimal | None:
+        return None if value is None else Decimal(value)
+
+
+class Choice(TypeDecorator[StrEnum]):
+    """An enum as plain text, so that a new member needs no migration."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, choices: type[StrEnum]) -> None:
+        super().__init__()
+        self.choices = choices
+
+    def process_bind_param(self, value: StrEnum | None, dialect: Dialect) -> str | None:
+        return None if value is None else str(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> StrEnum | None:
+        return None if value is None else self.choices(value)
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape | None, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+
+
+def from_json(shape: Any, stored: str | bytes) -> Any:
+    return _adapter(shape).validate_json(stored)
+
+
+class Record(TypeDecorator[Any]):
+    """A domain record as JSON. A field added to one needs a default, so that stored rows still open."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else _adapter(self.shape).dump_json(value).decode()
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else from_json(self.shape, value)
+
+
+class PackedRecord(Record):
+    """A large record, compressed."""
+
+    impl = LargeBinary  # type: ignore[assignment]
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else zlib.compress(_adapter(self.shape).dump_json(value), 1)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return super().process_result_value(value and zlib.decompress(value), dialect)

@@ -1,0 +1,124 @@
+"""Opening the store, and its transactions and locks. SQLite and PostgreSQL differ here and nowhere else."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError
+
+from billtray.domain.errors import BilltrayError, Service, ServiceDown
+
+# The server ends the session of a host that vanished, and so frees its locks, within about a minute.
+_KEEPALIVE = {"tcp_keepalives_idle": "30", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "3"}
+
+
+class Store:
+    """Shared by the threads of a process. Queries are functions in the modules beside this one."""
+
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        self.folder = folder
+        self.is_sqlite = url is None
+        self.engine = _postgres(url) if url else _sqlite(folder / "billtray.db")
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._reachable(), self.engine.connect() as db:
+            yield db
+
+    @contextmanager
+    def write(self, *, exclusive: bool = True) -> Iterator[Connection]:
+        """Writers take turns, so a rule that reads and then writes needs no further care. Never call out from one.
+
+        Without `exclusive`, PostgreSQL lets single statements that lock their own rows run side by side.
+        """
+        with self._reachable(), self.engine.begin() as db:
+            if self.is_sqlite:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            elif exclusive:
+                db.execute(select(func.pg_advisory_xact_lock(_number("write"))))
+            yield db
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """Hold a lock across threads, processes and hosts, and say whether it was had. A holder's death frees it."""
+        if self.is_sqlite:
+            lock = FileLock(self._lock_path(name), mode=0o600, thread_local=False)
+            with self._reachable(), suppress(Timeout):
+                lock.acquire(blocking=wait, poll_interval=0.005)
+            try:
+                yield lock.is_locked
+            finally:
+                lock.release()
+            return
+        with self._reachable(), self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+            take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+            had = db.scalar(select(take(_number(name)))) is not False
+            try:
+                yield had
+            finally:
+                if had:
+                    db.execute(select(func.pg_advisory_unlock(_number(name))))
+
+    def discard_lock(self, name: str) -> None:
+        """For a lock that nobody will take again."""
+        self._lock_path(name).unlink(missing_ok=True)
+
+    def _lock_path(self, name: str) -> Path:
+        return self.folder / "locks" / f"{_number(name):x}"
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _reachable(self) -> Iterator[None]:
+        try:
+            yield
+        except (DatabaseError, InterfaceError, OSError) as error:
+            # A bare DatabaseError is a damaged file. Its other subclasses are our own mistakes.
+            if isinstance(error, DatabaseError) and type(error) not in (DatabaseError, OperationalError):
+                raise
+            cause = " ".join(str(getattr(error, "orig", error)).split())
+            where = f"in {self.folder}" if self.is_sqlite else "at store.url"
+            advice = "Check the disk's free space and the folder's owner" if self.is_sqlite else "Check the server"
+            raise ServiceDown(Service.STORE, f"The store {where} cannot be used: {cause}. {advice}.") from None
+
+
+def _number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"billtray {name}".encode()).digest()[:7])
+
+
+def _sqlite(path: Path) -> Engine:
+    # The driver opens no transaction by itself: its plain BEGIN fails at once when it meets another writer.
+    arguments = {"isolation_level": None, "timeout": 30}
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)), connect_args=arguments, max_overflow=-1, hide_parameters=True
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA synchronous = FULL")  # "sending" must survive a power cut
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def _postgres(url: str) -> Engine:
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        address = None
+    if address is None or not address.drivername.startswith("postgres"):
+        raise BilltrayError("store.url is not a PostgreSQL address. Write it like postgresql://user@host/billtray.")
+    options = " ".join(f"-c {name}={value}" for name, value in _KEEPALIVE.items())
+    return create_engine(
+        address.set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 5, "tcp_user_timeout": 60_000, "options": options},
+        pool_size=10,
+        max_overflow=-1,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )

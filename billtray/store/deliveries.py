@@ -1,0 +1,61 @@
+"""The files of each mail, and their outcomes."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from billtray.clock import now
+from billtray.domain.delivery import Delivery
+from billtray.domain.labels import Label
+from billtray.domain.reasons import Reason
+from billtray.logs import redact
+from billtray.store.rows import columns_of, insert
+from billtray.store.tables import deliveries
+
+_DELIVERIES = select(*columns_of(Delivery, deliveries)).order_by(deliveries.c.id)
+
+
+def add(
+    db: Connection,
+    mail_id: int,
+    filename: str,
+    sha256: str | None,
+    outcome: Label | None = Label.FOR_PROCESSING,
+    reason: Reason = Reason.QUEUED,
+    detail: str = "",
+) -> Delivery:
+    values = {"filename": filename, "sha256": sha256, "outcome": outcome, "reason": reason, "detail": detail}
+    return get(db, insert(db, deliveries, mail_id=mail_id, outcome_at=now(), **values))
+
+
+def _where(db: Connection, condition: ColumnElement[bool]) -> list[Delivery]:
+    return [Delivery(*row) for row in db.execute(_DELIVERIES.where(condition))]
+
+
+def get(db: Connection, delivery_id: int) -> Delivery:
+    return _where(db, deliveries.c.id == delivery_id)[0]
+
+
+def of_mail(db: Connection, mail_id: int) -> list[Delivery]:
+    return _where(db, deliveries.c.mail_id == mail_id)
+
+
+def of_case(db: Connection, case_id: int) -> list[Delivery]:
+    return _where(db, deliveries.c.case_id == case_id)
+
+
+def of_document(db: Connection, sha256: str) -> list[Delivery]:
+    return _where(db, deliveries.c.sha256 == sha256)
+
+
+def update(db: Connection, delivery_id: int, **values: Any) -> None:
+    db.execute(deliveries.update().where(deliveries.c.id == delivery_id), values)
+
+
+def set_outcome(db: Connection, delivery: Delivery, outcome: Label | None, reason: Reason, detail: str) -> None:
+    news = {"outcome_at": now(), "reported": False} if outcome != delivery.outcome else {}
+    update(db, delivery.id, outcome=outcome, reason=reason, detail=redact(detail), **news)
+
+
+def remove(db: Connection, delivery_id: int) -> None:
+    db.execute(deliveries.delete().where(deliveries.c.id == delivery_id))

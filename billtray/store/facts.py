@@ -1,0 +1,37 @@
+"""Single facts about the running system."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection, select
+
+from billtray.store.rows import put
+from billtray.store.tables import facts
+
+
+class Fact(StrEnum):
+    FIRST_POLL = "first_poll"  # older mail under a final label is the work of another tool
+    INTAKE_SINCE = "intake_since"
+    LAST_POLL = "last_poll"  # the last one that worked
+    INTAKE_PAUSED = "intake_paused"  # since when
+    POSTING_PAUSED = "posting_paused"  # since when
+    RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again
+    ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
+
+
+def get(db: Connection, name: Fact) -> str | None:
+    value: str | None = db.scalar(select(facts.c.value).where(facts.c.name == name))
+    return value
+
+
+def moment(db: Connection, name: Fact) -> datetime | None:
+    value = get(db, name)
+    return datetime.fromisoformat(value) if value else None
+
+
+def record(db: Connection, name: Fact, value: str | datetime) -> None:
+    put(db, facts, name=name.value, value=value if isinstance(value, str) else value.isoformat())
+
+
+def forget(db: Connection, name: Fact) -> None:
+    db.execute(facts.delete().where(facts.c.name == name))

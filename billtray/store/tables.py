@@ -1,0 +1,263 @@
+"""Every table. A change here needs a migration in migrations/versions, and a test holds the two together."""
+
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Date,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+from billtray.domain.books import Row
+from billtray.domain.cases import Confirmed, How, Obstacle, State, WaitsOn
+from billtray.domain.content import Content
+from billtray.domain.delivery import Lane, Step
+from billtray.domain.invoice import Invoice
+from billtray.domain.labels import Label
+from billtray.domain.posting import PostState
+from billtray.domain.reading import Answer, Doubt, Reading, Supplier
+from billtray.domain.reasons import Reason
+from billtray.store.columns import Amount, Choice, Moment, PackedRecord, Record, Words
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+
+def _table(name: str, *parts: Any) -> Table:
+    """With an id that is never used again, not even after a delete."""
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+def _required(name: str, *args: Any, **options: Any) -> Column[Any]:
+    return Column(name, *args, nullable=False, **options)
+
+
+mails = _table(
+    "mails",
+    _required("key", Text, unique=True),
+    _required("hint", Words),
+    _required("subject", Words),
+    _required("sender", Words),
+    Column("link", Words),
+    Column("sent_at", Moment),
+    _required("received_at", Moment),
+    _required("queued_at", Moment),
+    Column("finished_at", Moment),
+    Column("label", Choice(Label), index=True),
+    _required("reason", Choice(Reason)),
+    _required("detail", Words, default=""),
+    Column("raw", Text, index=True),
+    _required("retried", Boolean, default=False),
+    _required("maybe_posted", Boolean, default=False),
+    Column("withdrawn_at", Moment),
+    _required("withdrawal_reported", Boolean, default=False),
+)
+
+# Where a mail lies in the mailbox, under the label that the mailbox last confirmed. The same bytes can lie there twice.
+copies = Table(
+    "copies",
+    metadata,
+    Column("address", Text, primary_key=True),
+    Column("mail_id", ForeignKey("mails.id"), index=True),  # none for one that is left alone
+    Column("label", Choice(Label), index=True),  # none in the intake folder
+    _required("stale", Boolean, index=True),  # the mail's label has changed since
+)
+
+mail_events = _table(
+    "mail_events",
+    _required("mail_id", ForeignKey("mails.id"), index=True),
+    _required("at", Moment),
+    _required("step", Text),
+    _required("text", Words),
+)
+
+# Apart from their documents, so that updating a reading does not rewrite megabytes.
+originals = Table("originals", metadata, Column("sha256", Text, primary_key=True), _required("data", LargeBinary))
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    _required("filename", Words),
+    _required("media_type", Text),
+    _required("arrived_at", Moment),
+    Column("case_id", ForeignKey("cases.id"), index=True),
+    Column("reading", Record(Reading)),
+    Column("answer", Record(Answer)),
+    Column("confirmed", Record(Confirmed)),
+    Column("obstacle", Record(Obstacle)),
+    Column("content", PackedRecord(Content)),
+)
+
+deliveries = _table(
+    "deliveries",
+    _required("mail_id", ForeignKey("mails.id"), index=True),
+    _required("filename", Words),
+    Column("sha256", ForeignKey("documents.sha256"), index=True),
+    Column("outcome", Choice(Label), index=True),
+    _required("reason", Choice(Reason)),
+    _required("detail", Words),
+    _required("outcome_at", Moment),
+    Column("case_id", ForeignKey("cases.id"), index=True),
+    Column("original", Record(Row)),
+    _required("reported", Boolean, default=False),  # a digest has told this outcome
+    Index(None, "reported", "outcome"),
+)
+
+# The only queue. It holds unfinished work alone, so it stays small however old the store is.
+tasks = _table(
+    "tasks",
+    _required("step", Choice(Step)),
+    _required("lane", Choice(Lane)),
+    _required("rank", Moment),  # oldest first
+    Column("mail_id", ForeignKey("mails.id"), index=True),
+    Column("delivery_id", Integer),
+    Column("case_id", ForeignKey("cases.id"), index=True),
+    _required("strikes", Integer, default=0),
+    _required("parked", Boolean, default=False),  # its mail was withdrawn
+    Column("waiting_for", Text),
+    Column("not_before", Moment),
+    Column("tried_at", Moment),
+    Column("claim", Text, index=True),
+    Column("claimed_at", Moment),
+    Column("lease_until", Moment),
+    Index(None, "lane", "rank", "id"),
+)
+
+suppliers = _table(
+    "suppliers",
+    _required("key", Text),  # goes into idempotency keys: never changes, and comes out the same after a restore
+    _required("profile", Record(Supplier)),
+    _required("created_at", Moment),
+)
+
+cases = _table(
+    "cases",
+    _required("state", Choice(State), index=True),
+    _required("doubts", Record(tuple[Doubt, ...])),
+    _required("selected", Text),
+    _required("invoice", Record(Invoice)),
+    Column("supplier_id", ForeignKey("suppliers.id")),
+    Column("owner", Words),
+    _required("waits_on", Choice(WaitsOn)),
+    _required("opened_at", Moment, index=True),
+    _required("wait_since", Moment),
+    _required("version", Integer),
+    _required("by_hand", Boolean),
+    Column("decided_by", Words),
+    # The rest repeats parts of the above, for searching and counting.
+    Column("supplier", Words),
+    Column("invoice_number", Words),
+    Column("number_key", Words, index=True),
+    Column("issue_date", Date),
+    Column("currency", Words),
+    Column("total", Amount),
+    _required("reasons", Text),  # separated by spaces
+    Column("first_reason", Choice(Reason)),  # why it first needed a person; none if it never did
+    Column("settled_at", Moment),
+    Index(None, "supplier_id", "issue_date"),
+)
+
+case_events = _table(
+    "case_events",
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("at", Moment),
+    _required("actor", Words),
+    _required("action", Text),
+    _required("detail", Words),
+)
+
+resolutions = _table(
+    "resolutions",
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("actor", Words),
+    _required("document", Text),
+    _required("reference", Words),
+    _required("how", Choice(How)),
+    _required("at", Moment),
+    _required("invoice", Record(Invoice)),
+)
+
+posts = Table(
+    "posts",
+    metadata,
+    Column("key", Text, primary_key=True),
+    _required("case_id", ForeignKey("cases.id"), unique=True),
+    _required("body", Text),
+    _required("state", Choice(PostState)),
+    _required("unknowns", Integer),
+    _required("first_sent_at", Moment),
+    _required("sent_at", Moment),
+    Column("empty_at", Moment),
+    Column("reference", Words),
+    Column("confirmed_at", Moment, index=True),
+)
+
+# What each case has taken from the orders.
+billed = _table(
+    "billed",
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("po_number", Words, index=True),
+    _required("line", Words),
+    _required("quantity", Amount),
+    _required("amount", Amount),
+)
+
+# Documents whose values a person accepted or corrected.
+examples = Table(
+    "examples",
+    metadata,
+    Column("sha256", ForeignKey("documents.sha256"), primary_key=True),
+    _required("invoice", Record(Invoice)),
+    _required("actor", Words),
+    _required("at", Moment),
+)
+
+model_calls = _table("model_calls", _required("at", Moment, index=True), _required("seconds", Float))
+
+# A row for each service that is down now.
+outages = Table(
+    "outages",
+    metadata,
+    Column("service", Text, primary_key=True),
+    _required("since", Moment),
+    _required("failed_at", Moment),
+    _required("failures", Integer),
+    _required("retry_at", Moment),
+    _required("message", Words),
+    _required("needs_person", Boolean),
+)
+
+# Single facts: the last good poll, a pause.
+facts = Table("facts", metadata, Column("name", Text, primary_key=True), _required("value", Text))
+
+# Reporting: what was told, and what is yet to be.
+
+outbox = _table(
+    "outbox",
+    _required("kind", Text),
+    _required("text", Words),
+    Column("mail_id", ForeignKey("mails.id")),
+    Column("case_id", ForeignKey("cases.id")),
+    _required("created_at", Moment),
+)
+
+digests = _table("digests", _required("mark", Text, unique=True), _required("created_at", Moment))
+
+# The review page.
+
+users = Table("users", metadata, Column("name", Text, primary_key=True), _required("password_hash", Text))

@@ -1,0 +1,146 @@
+"""The one place where config becomes adapters. Each is imported on first use, so a job pays only for its own."""
+
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+
+from billtray.config import Config, load_config
+from billtray.config.orders import OrdersSettings
+from billtray.logs import keep_secret, start_logging
+from billtray.ports import Lookup, Mailbox, Model, Tracker
+from billtray.store.database import Store
+from billtray.store.schema import open_store
+
+if TYPE_CHECKING:
+    from billtray.orders.source import OrderSource
+    from billtray.reading.reader import Reader
+    from billtray.workers import Worker
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Adapter = TypeVar("Adapter", bound=_Closable)
+
+
+def store_of(config: Config) -> Store:
+    if config.dry_run:
+        config.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return open_store(config.state_dir / "dry-run")
+    return open_store(config.state_dir, config.store.url.get_secret_value() if config.store.url else None)
+
+
+def gmail_token_path(config: Config) -> Path:
+    return config.state_dir / "gmail-token.json"
+
+
+class Wiring:
+    """The pipeline's Kit, for one thread. Threads share the store and nothing else."""
+
+    def __init__(self, config: Config, store: Store | None = None) -> None:
+        keep_secret(config.secrets())
+        self.config = config
+        self.store = store or store_of(config)
+        self._models: dict[str, Model] = {}
+        self._opened: list[_Closable] = []
+
+    @classmethod
+    def load(cls) -> Self:
+        """What a command starts with."""
+        config = load_config()
+        start_logging(config)
+        return cls(config)
+
+    def for_thread(self) -> Self:
+        return type(self)(self.config, self.store)
+
+    def close(self) -> None:
+        """Drop connections and worker processes. Any adapter that is used again is made afresh."""
+        opened, self._opened, self._models = self._opened, [], {}
+        for name, attribute in vars(Wiring).items():
+            if isinstance(attribute, cached_property):
+                vars(self).pop(name, None)
+        for adapter in opened:
+            adapter.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, adapter: Adapter) -> Adapter:
+        self._opened.append(adapter)
+        return adapter
+
+    @cached_property
+    def mailbox(self) -> Mailbox:
+        settings = self.config.mailbox
+        if settings.kind == "gmail":
+            from billtray.mailbox.gmail import GmailMailbox
+
+            return self._open(GmailMailbox(settings, gmail_token_path(self.config)))
+        if settings.kind == "imap":
+            from billtray.mailbox.imap import ImapMailbox
+
+            return self._open(ImapMailbox(settings))
+        from billtray.mailbox.maildir import MaildirMailbox
+
+        return self._open(MaildirMailbox(settings))
+
+    @cached_property
+    def worker(self) -> "Worker":
+        from billtray.workers import Worker
+
+        return self._open(Worker(self.config.reading.timeout, self.config.reading.memory_mb))
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from billtray.reading.reader import Reader
+
+        return self._open(Reader(self.config.reading))
+
+    @cached_property
+    def database(self) -> Lookup | None:
+        if not self.config.duplicates.dsn:
+            return None
+        from billtray.tracker.database import SqlLookup
+
+        return self._open(SqlLookup(self.config.duplicates))
+
+    @cached_property
+    def tracker_lookup(self) -> Lookup | None:
+        if not self.config.tracker or not self.config.tracker.lookup_url:
+            return None
+        from billtray.tracker.http import HttpLookup
+
+        return self._open(HttpLookup(self.config.tracker))
+
+    @cached_property
+    def tracker(self) -> Tracker | None:
+        if not self.config.tracker or self.config.dry_run:  # a dry run fills a register of its own
+            return None
+        from billtray.tracker.http import HttpTracker
+
+        return self._open(HttpTracker(self.config.tracker))
+
+    @property
+    def orders(self) -> "OrderSource | None":
+        return _order_source(self.config.orders) if self.config.orders else None
+
+    def model(self, url: str) -> Model:
+        from billtray.model.ollama import OllamaModel
+
+        assert self.config.ollama
+        if url not in self._models:
+            self._models[url] = self._open(OllamaModel(self.config.ollama, url))
+        return self._models[url]
+
+
+@cache
+def _order_source(settings: OrdersSettings) -> "OrderSource":
+    """One for all threads, since the book can be large."""
+    from billtray.orders.source import OrderSource
+
+    return OrderSource(settings)

@@ -1,0 +1,100 @@
+"""export, lookup and audit: what is in the books."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from billtray_cli.output import JsonFlag, plain, print_json, print_table
+
+app = typer.Typer()
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    JSON = "json"
+
+
+@app.command()
+def export(
+    form: Annotated[Format, typer.Option("--format")] = Format.CSV,
+    since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Booked on or after this day.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the register: every invoice that was booked."""
+    from billtray.reports import register
+    from billtray.reports.spreadsheet import to_csv
+    from billtray.store.tables import resolutions
+    from billtray.wiring import Wiring
+
+    wiring = Wiring.load()
+    zone = wiring.config.timezone
+    with wiring.store.read() as db:
+        entries = register.entries(db, zone, *([resolutions.c.at >= since.replace(tzinfo=zone)] if since else []))
+        if as_json or form == Format.JSON:
+            print_json(list(entries))
+        else:
+            print(to_csv(register.COLUMNS, entries), end="")
+
+
+@app.command()
+def lookup(subject: str, as_json: JsonFlag = False) -> None:
+    """Show the invoice numbers in a subject, and the tracker's rows and our own cases that they match."""
+    from billtray.domain.invoice import as_text
+    from billtray.domain.subject import numbers_in
+    from billtray.pipeline import originals
+    from billtray.store import cases
+    from billtray.wiring import Wiring
+
+    columns = ("reference", "case", "supplier", "total", "issue_date", "document_type")
+    found: dict[str, list[tuple[object, ...]]] = {}
+    with Wiring.load() as wiring:
+        for number in numbers_in(subject, wiring.config.duplicates.subject_patterns):
+            with wiring.store.read() as db:
+                ours = originals.rows_of(db, originals.standing(cases.numbered(db, [number])))
+            found[number] = [
+                (
+                    row.reference,
+                    row.case_id and str(row.case_id),
+                    row.supplier,
+                    as_text(row.total),
+                    as_text(row.issue_date),
+                    row.document_type,
+                )
+                for row in (*(wiring.database.find(number) if wiring.database else ()), *ours)
+            ]
+    if as_json:
+        return print_json(
+            [{"number": n, "rows": [dict(zip(columns, r, strict=True)) for r in rows]} for n, rows in found.items()]
+        )
+    if not found:
+        return print("No invoice number found. If there is one, describe it in duplicates.subject_patterns.")
+    print_table(
+        ("number", *columns), ((number, *row) for number, rows in found.items() for row in rows or [("no match",)])
+    )
+    return (
+        None
+        if wiring.config.duplicates.dsn
+        else print("Only Billtray's own cases were searched: [duplicates] has no dsn.")
+    )
+
+
+@app.command()
+def audit(
+    fix: Annotated[bool, typer.Option("--fix", help="Repair the labels.")] = False, as_json: JsonFlag = False
+) -> None:
+    """Compare the mailbox's labels, the store and the tracker. Exits 1 if a disagreement remains."""
+    from dataclasses import asdict
+
+    from billtray.pipeline.audit import audit
+    from billtray.wiring import Wiring
+
+    with Wiring.load() as wiring:
+        findings = audit(wiring, fix=fix)
+    if as_json:
+        print_json([asdict(finding) for finding in findings])
+    else:
+        lines = [plain(finding.text) + (" Repaired." if finding.fixed else "") for finding in findings]
+        print("\n".join(lines) or "No disagreement.")
+    raise typer.Exit(int(not all(finding.fixed for finding in findings)))

@@ -1,0 +1,74 @@
+"""status, pause and resume."""
+
+from typing import Annotated
+
+import typer
+
+from billtray_cli.output import JsonFlag, plain, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def status(as_json: JsonFlag = False) -> None:
+    """Counts by label, the oldest wait, what is being read, the last good poll, and what is down."""
+    from dataclasses import asdict
+    from datetime import datetime
+
+    from billtray.clock import now, show_age, show_time
+    from billtray.reports.status import status
+    from billtray.wiring import Wiring
+
+    wiring = Wiring.load()
+    with wiring.store.read() as db:
+        report = status(db)
+    if as_json:
+        in_hand = [asdict(each) | {"mail_id": str(each.mail_id)} for each in report.in_hand]
+        return print_json(asdict(report) | {"in_hand": in_hand, "dry_run": wiring.config.dry_run})
+
+    def when(moment: datetime) -> str:
+        return f"{show_time(moment, wiring.config.timezone)} ({show_age(now() - moment)} ago)"
+
+    lines: list[tuple[str, object]] = [("Dry run", "nothing is labelled or posted")] if wiring.config.dry_run else []
+    lines += [*report.counts.items(), *([("Withdrawn", report.withdrawn)] if report.withdrawn else [])]
+    lines.append(("Open cases", report.open_cases))
+    lines.append(("Oldest wait", f"since {when(report.oldest_wait_since)}" if report.oldest_wait_since else "none"))
+    for each in report.in_hand:
+        lines.append(
+            ("Working on", f"mail {each.mail_id}, {each.step}, for {show_age(now() - each.since)}: {each.subject}")
+        )
+    lines.append(("Last good poll", when(report.last_poll) if report.last_poll else "never"))
+    for what, since in (("new mail", report.intake_paused), ("posting", report.posting_paused)):
+        if since:
+            lines.append(("Paused", f"{what}, since {when(since)}. Undo it with billtray resume."))
+    down = [("Down", f"{each.service}, since {when(each.since)}: {each.message}") for each in report.down]
+    for name, value in lines + (down or [("Down", "nothing")]):
+        print(f"{name:<16}{plain(value)}")
+    return None
+
+
+@app.command()
+def pause(
+    posting: Annotated[bool, typer.Option("--posting", help="Hold every write to the tracker instead.")] = False,
+) -> None:
+    """Stop taking new mail, and let accepted work finish."""
+    from billtray.clock import now
+    from billtray.store import facts
+    from billtray.wiring import Wiring
+
+    fact = facts.Fact.POSTING_PAUSED if posting else facts.Fact.INTAKE_PAUSED
+    with Wiring.load().store.write() as db:
+        facts.record(db, fact, facts.get(db, fact) or now())
+    print(f"Paused: {'nothing is posted' if posting else 'no new mail is taken'} until billtray resume.")
+
+
+@app.command()
+def resume() -> None:
+    """Undo either pause."""
+    from billtray.store import facts
+    from billtray.wiring import Wiring
+
+    with Wiring.load().store.write() as db:
+        facts.forget(db, facts.Fact.INTAKE_PAUSED)
+        facts.forget(db, facts.Fact.POSTING_PAUSED)
+    print("Resumed.")

@@ -1,0 +1,95 @@
+"""The daemon: polls on a schedule, works in lanes, and keeps labels and notices up with the store."""
+
+import logging
+import threading
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from billtray.clock import now
+from billtray.config import Config
+from billtray.domain.delivery import Lane
+from billtray.domain.errors import ServiceDown
+from billtray.pipeline import notices, upkeep
+from billtray.pipeline.polling import Poller
+from billtray.pipeline.runner import Runner
+from billtray.wiring import Wiring
+from billtray_daemon.lanes import LaneThread, Workers
+
+if TYPE_CHECKING:
+    from apscheduler.schedulers.base import BaseScheduler
+
+log = logging.getLogger(__name__)
+
+
+class Job:
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self._running = ExitStack()
+        self._runner = Runner(wiring.store)
+        self._poller = Poller(self._after_each_mail)
+        self._poll_due = threading.Event()
+        self._upkeep_due = threading.Event()
+        self._mailbox = LaneThread("mailbox", wiring, self._tend_mailbox, keeps_connections=True)
+        self._upkeep = LaneThread("upkeep", wiring, self._keep_up)
+        self._claims = LaneThread("claims", wiring, self._tend_claims)
+        self._outbox = LaneThread("outbox", wiring, self._deliver)
+        self._workers = Workers(wiring, self._runner, after_task=self._mailbox.wake)
+        self._others = (self._mailbox, self._upkeep, self._claims, self._outbox)
+
+    @staticmethod
+    def next_run(config: Config, after: datetime) -> datetime:
+        return (after + config.poll.every).astimezone(config.timezone)
+
+    def start(self, scheduler: "BaseScheduler") -> None:
+        config = self._wiring.config
+        self._running.enter_context(self._runner.alive())
+        self._workers.start()
+        for thread in self._others:
+            thread.start()
+        # The trigger only raises a flag, so however long a poll takes, the next one cannot overlap it.
+        every = config.poll.every.total_seconds()
+        scheduler.add_job(self._trigger, "interval", seconds=every, timezone=config.timezone, next_run_time=now())
+
+    def _trigger(self) -> None:
+        for due, thread in ((self._poll_due, self._mailbox), (self._upkeep_due, self._upkeep)):
+            due.set()
+            thread.wake()
+
+    def _tend_mailbox(self, wiring: Wiring) -> bool:
+        if self._poll_due.is_set():
+            self._poll_due.clear()
+            self._poller.poll(wiring)
+            self._workers.wake(*Lane)
+        self._poller.sync_labels(wiring)
+        return False
+
+    def _after_each_mail(self) -> bool:
+        self._workers.wake(Lane.TEXT)
+        return self._mailbox.made_progress()
+
+    def _keep_up(self, wiring: Wiring) -> bool:
+        if self._upkeep_due.is_set():
+            self._upkeep_due.clear()
+            upkeep.keep_up(wiring)
+        return False
+
+    def _tend_claims(self, _: Wiring) -> bool:
+        self._runner.tend_claims()
+        return False
+
+    def _deliver(self, wiring: Wiring) -> bool:
+        notices.deliver(wiring)
+        return False
+
+    def is_getting_on(self) -> bool:
+        return all(thread.is_getting_on() for thread in (*self._workers.threads, *self._others))
+
+    def stop(self) -> None:
+        for thread in self._others:
+            thread.stop()
+        with self._running, suppress(ServiceDown):  # what cannot be stored or labelled now is done at the next start
+            self._workers.stop()
+            self._mailbox.join(10)
+            with self._wiring.for_thread() as wiring:
+                self._poller.sync_labels(wiring)

@@ -1,0 +1,143 @@
+"""A thread for each kind of work, so that nothing cheap waits behind anything dear."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from billtray.domain.delivery import Lane
+from billtray.domain.errors import ServiceDown
+from billtray.pipeline.runner import Runner
+from billtray.wiring import Wiring
+
+log = logging.getLogger(__name__)
+
+_LOOK_EVERY = 1.0  # seconds; for work that another process queued, or whose back-off has ended
+_LET_GO_AFTER = 5.0  # seconds without work, after which worker processes and connections are closed
+_LONGEST_STEP = timedelta(minutes=15)  # beyond what a step's own time-outs add up to
+_MOST_PAGES = 200
+
+
+class LaneThread(threading.Thread):
+    """Calls `step` until it says that there was nothing to do, then sleeps until it is woken."""
+
+    def __init__(
+        self,
+        name: str,
+        wiring: Wiring,
+        step: Callable[[Wiring], bool],
+        *,
+        patience: timedelta = timedelta(),
+        keeps_connections: bool = False,
+    ) -> None:
+        # A daemon thread, because stopping must not wait out a model call. Its claim is given back instead.
+        super().__init__(name=name, daemon=True)
+        self.failure: ServiceDown | None = None  # of its last step
+        self._wiring = wiring.for_thread()
+        self._step = step
+        self._patience = (_LONGEST_STEP + patience).total_seconds()
+        self._keeps_connections = keeps_connections
+        self._woken = threading.Event()
+        self._stopping = threading.Event()
+        self._progress_at = time.monotonic()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.wake()
+
+    def made_progress(self) -> bool:
+        """For a long step to call as it goes. Says whether it should go on."""
+        self._progress_at = time.monotonic()
+        return not self._stopping.is_set()
+
+    def is_getting_on(self) -> bool:
+        return self.is_alive() and time.monotonic() - self._progress_at < self._patience
+
+    def run(self) -> None:
+        worked_at = time.monotonic()
+        with self._wiring:
+            while self.made_progress():
+                self._woken.clear()
+                if self._try_step():
+                    worked_at = time.monotonic()
+                    continue
+                if time.monotonic() - worked_at > _LET_GO_AFTER and not self._keeps_connections:
+                    self._wiring.close()
+                self._woken.wait(_LOOK_EVERY)
+
+    def _try_step(self) -> bool:
+        try:
+            worked = self._step(self._wiring)
+        except ServiceDown as down:
+            if str(down) != str(self.failure):
+                log.warning("The %s lane waits: %s", self.name, down)
+            self.failure = down
+            return False
+        except Exception:  # a lane that died would be a silent stall
+            log.exception("The %s lane failed, and goes on", self.name)
+            self._stopping.wait(10)
+            return False
+        self.failure = None
+        return worked
+
+
+class Workers:
+    """The lanes that take tasks from the store."""
+
+    def __init__(self, wiring: Wiring, runner: Runner, after_task: Callable[[], None] = lambda: None) -> None:
+        config = wiring.config
+        self._wiring = wiring
+        self._runner = runner
+        self._after_task = after_task
+        # Without a model, one lane still passes on what an earlier config left waiting for it.
+        servers = config.ollama.urls if config.ollama else (None,)
+        self._kinds = [
+            (Lane.TEXT, None),
+            (Lane.OCR, None),
+            *((Lane.MODEL, url) for url in servers),
+            (Lane.POSTING, None),
+        ]
+        patience = {
+            Lane.TEXT: config.reading.timeout * 3,
+            Lane.OCR: config.reading.timeout * _MOST_PAGES,
+            Lane.MODEL: config.ollama.timeout * 2 if config.ollama else timedelta(),
+            Lane.POSTING: config.tracker.timeout * 5 if config.tracker else timedelta(),
+        }
+        self.threads = [
+            LaneThread(lane, wiring, partial(self._work, lane, url), patience=patience[lane])
+            for lane, url in self._kinds
+        ]
+
+    def _work(self, lane: Lane, model_url: str | None, wiring: Wiring) -> bool:
+        handed_to = self._runner.work(wiring, lane, model_url)
+        if handed_to is None:
+            return False
+        self.wake(*handed_to)
+        self._after_task()
+        return True
+
+    def start(self) -> None:
+        for thread in self.threads:
+            thread.start()
+
+    def wake(self, *lanes: Lane) -> None:
+        for thread in self.threads:
+            if thread.name in lanes:
+                thread.wake()
+
+    def have_work(self) -> bool:
+        return any(self._runner.has_work(self._wiring, lane, url) for lane, url in self._kinds)
+
+    def stop(self) -> None:
+        """A post in flight is finished. Any other step gets a moment, and is resumed at the next start."""
+        for thread in self.threads:
+            thread.stop()
+        deadline = time.monotonic() + 2
+        for thread in self.threads:
+            thread.join(None if thread.name == Lane.POSTING else max(0, deadline - time.monotonic()))
+        self._runner.give_back()

@@ -1,0 +1,144 @@
+"""A whole installation: a config file, a state directory and a mailbox, driven as its users would."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+
+from billtray.config import load_config
+from billtray.pipeline.case_actions import CaseActions
+from billtray.reports.cases import case_list
+from billtray.reports.mails import mail_list
+from billtray.wiring import Wiring
+from billtray_daemon.sweep import sweep
+from tests.support.mails import make_mail
+
+COMMAND = str(Path(sys.executable).with_name("billtray"))
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value, default=str, ensure_ascii=False)
+
+
+class Office:
+    """`sweep`, `mails` and `cases` run in this process, and so on its clock. `run` and `start` use the command."""
+
+    def __init__(self, folder, site, **settings):
+        self.folder = folder
+        self.site = site
+        self.state_dir = folder / "state"
+        self.config_path = folder / "config.toml"
+        self.log_path = folder / "log"
+        self.settings = {"timezone": "Asia/Manila", "state_dir": str(self.state_dir), "mailbox": site.config}
+        self._started = []
+        self._wirings = ExitStack()
+        self.state_dir.mkdir(mode=0o700)
+        site.install(self.state_dir)
+        self.configure(poll={"every": "200ms"}, **settings)
+
+    def configure(self, **settings):
+        """Set top-level keys or whole tables. None takes one out."""
+        self.settings = {key: value for key, value in (self.settings | settings).items() if value is not None}
+        self.config_path.write_text("".join(f"{key} = {toml(value)}\n" for key, value in self.settings.items()))
+        self._wirings.close()
+        self._wiring = None
+
+    @property
+    def wiring(self):
+        if self._wiring is None:
+            self._wiring = self._wirings.enter_context(Wiring(load_config(self.config_path)))
+            self._wirings.callback(self._wiring.store.close)
+        return self._wiring
+
+    def deliver(self, subject, *files, label="FOR-PROCESSING", **details):
+        """A file is a pair of name and bytes, or just a PDF's bytes. Returns the mail's bytes."""
+        named = [file if isinstance(file, tuple) else (f"file-{n}.pdf", file) for n, file in enumerate(files, 1)]
+        raw = make_mail(subject, *named, **details)
+        self.site.deliver(raw, label)
+        return raw
+
+    def sweep(self):
+        sweep(self.wiring)
+
+    def mails(self):
+        with self.wiring.store.read() as db:
+            return mail_list(db)
+
+    def mail(self, subject):
+        return next(mail for mail in self.mails() if mail["subject"] == subject)
+
+    def outcomes(self):
+        """Subject -> (label, reason)."""
+        return {mail["subject"]: (mail["label"], mail["reason"]) for mail in self.mails()}
+
+    def cases(self):
+        with self.wiring.store.read() as db:
+            return case_list(db)
+
+    def act(self, case_id, actor="ana", version=None):
+        return CaseActions(self.wiring, int(case_id), actor, version)
+
+    @property
+    def environment(self):
+        return {**os.environ, "BILLTRAY_CONFIG": str(self.config_path)}
+
+    def run(self, *arguments, status=0):
+        done = subprocess.run([COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        assert status in (None, done.returncode), done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def start(self, *arguments, command=(COMMAND,), **environment):
+        """In the background, with its output in `log_path`."""
+        with self.log_path.open("ab") as log:
+            process = subprocess.Popen(
+                [*command, *arguments], env=self.environment | environment, stdout=log, stderr=log
+            )
+        self._started.append(process)
+        return process
+
+    def close(self):
+        for process in self._started:
+            process.kill()
+            process.wait()
+        self._wirings.close()
+
+
+@contextmanager
+def running_office(site, **settings):
+    with tempfile.TemporaryDirectory(prefix="billtray-office-") as folder:
+        office = Office(Path(folder), site, **settings)
+        try:
+            yield office
+        finally:
+            office.close()
+
+
+@pytest.fixture
+def store_settings(request):
+    """SQLite, unless BILLTRAY_TEST_STORE=postgres."""
+    if os.environ.get("BILLTRAY_TEST_STORE") == "postgres":
+        return {"store": {"url": request.getfixturevalue("postgres").new_database()}}
+    return {}
+
+
+@pytest.fixture
+def office(maildir_site, store_settings):
+    with running_office(maildir_site, **store_settings) as office:
+        yield office
+
+
+@pytest.fixture
+def any_office(mailbox_site, store_settings):
+    """On Maildir, IMAP and Gmail in turn."""
+    with running_office(mailbox_site, **store_settings) as office:
+        yield office
