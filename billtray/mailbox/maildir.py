@@ -3,7 +3,7 @@
 import os
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -86,7 +86,7 @@ class MaildirMailbox:
         with self._reachable():
             queued = {file.address: file for file in self._files_at(addresses)}
             sizes = {file.size for file in queued.values()}
-            alike = [file for file in self._list(self._folders[Label.PROCESSED]) if file.size in sizes] if sizes else []
+            alike = list(self._list(self._folders[Label.PROCESSED], sizes)) if sizes else []
             keys = {key for file in alike if (key := self._key_if_readable(file))}
             sizes = {file.size for file in alike}
             return {at for at, file in queued.items() if file.size in sizes and self._key_if_readable(file) in keys}
@@ -176,7 +176,7 @@ class MaildirMailbox:
                 if os.geteuid() == 0:
                     os.chown(path, root.st_uid, root.st_gid)
 
-    def _list(self, folder: str) -> Iterator[_File]:
+    def _list(self, folder: str, sizes: Container[int] | None = None) -> Iterator[_File]:
         for part in ("new", "cur"):  # in the order that mail travels, so that none is missed on its way
             try:
                 entries = os.scandir(self._root / folder / part)
@@ -189,6 +189,8 @@ class MaildirMailbox:
                     try:
                         status = entry.stat()
                     except FileNotFoundError:
+                        continue
+                    if sizes is not None and status.st_size not in sizes:
                         continue
                     file = _File(folder, part, entry.name, status.st_size, status.st_mtime)
                     if "T" not in file.flags:  # marked as deleted
@@ -231,14 +233,14 @@ class MaildirMailbox:
     def _copies(self, ref: MailRef) -> Iterator[Place]:
         outline = Outline.from_hint(ref.hint)
         for label, folder in self._folders.items():
-            for file in self._list(folder):
+            for file in self._list(folder, {outline.size}):
                 with suppress(FileNotFoundError):
-                    if file.size == outline.size and self._read(file).ref.key == ref.key:
+                    if self._read(file).ref.key == ref.key:
                         self._last_seen[file.address] = file
                         yield Place(file.address, frozenset({label}))
 
     def _path(self, file: _File) -> Path:
-        return self._root / file.folder / file.part / file.name
+        return self._root.joinpath(file.folder, file.part, file.name)
 
     def _head(self, file: _File) -> bytes:
         with self._path(file).open("rb") as stream:

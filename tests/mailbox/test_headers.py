@@ -31,7 +31,7 @@ def test_an_impossible_date_is_unknown(date):
 
 
 PIECES = st.sampled_from(
-    b"=?|?=|?q?|?b?|utf-8|utf-7|utf-16|idna|hex|\\ud800|+2AA-|=FF|\0|\xff|\xed\xa0\x80|<|>|\"|(|,|:|@| |\r\n |9 Mar |"
+    b'=?|?=|?q?|?b?|utf-8|utf-7|utf-16|idna|hex|\\ud800|+2AA-|=FF|\0|\xff|\xed\xa0\x80|<|>|"|(|,|:|@| |\r\n |9 Mar |'
     b"2026 |99999999999999999999|08:00 |+0800|=?utf-16?b?|=?unicode_escape?q?".split(b"|")
 )
 

@@ -11,7 +11,12 @@ from billtray.domain.mail import MailRef
 from tests.mailbox.mails import NOON, QUEUE, mail, queued, subjects
 from tests.support.dovecot import running_imap
 
-SERVERS = {"move": "", "no move": "imap_capability = IMAP4rev1 UIDPLUS", "no uidplus": "imap_capability = IMAP4rev1"}
+SERVERS = {
+    "move": "",
+    "move only": "imap_capability = IMAP4rev1 MOVE",
+    "no move": "imap_capability = IMAP4rev1 UIDPLUS",
+    "no uidplus": "imap_capability = IMAP4rev1",
+}
 
 
 class Relay(socketserver.BaseRequestHandler):
@@ -128,7 +133,7 @@ def test_mail_that_a_person_marked_deleted_is_never_expunged(connect, server):
             client.select_folder("LT-FOR-PROCESSING")
             client.delete_messages([1])
             box = connect(site)
-            box.move(queued(site, box), Label.PROCESSED)
+            assert [box.move(queued(site, box), Label.PROCESSED)] == box.under(Label.PROCESSED)
             box.close()
             client.select_folder("LT-FOR-PROCESSING")
             assert 1 in client.search("DELETED")
@@ -160,11 +165,22 @@ def test_one_mail_that_the_server_cannot_open_does_not_stop_the_others(connect, 
         with pytest.raises(Unreadable):
             box.fetch(bad)
         assert box.fetch(last).raw == mail("Good 2")
+        assert [box.move(MailRef("", bad), Label.ERROR)] == box.under(Label.ERROR)
 
         for file in site.path.glob(".LT-FOR-PROCESSING/*/*"):
             file.chmod(0)
         with pytest.raises(ServiceDown):
             box.fetch(first)
+
+
+def test_a_move_is_three_commands_and_does_not_open_its_target(imap_site, connect):
+    with relayed(imap_site) as relay:
+        box = connect(imap_site, port=relay.port)
+        box.prepare()
+        ref = queued(imap_site, box)
+        relay.commands = b""
+        box.move(ref, Label.PROCESSED)
+        assert (relay.commands.count(b"\n"), relay.commands.count(b"LT-PROCESSED")) == (3, 1)
 
 
 def test_folders_are_made_inside_the_servers_namespace(connect):

@@ -100,7 +100,7 @@ class Dovecot:
     def start(self):
         if self._process is None:
             command = [self.program, "-F", "-c", self.folder / "dovecot.conf"]
-            self._process = subprocess.Popen(command, start_new_session=True)
+            self._process = subprocess.Popen(command)
             wait_until(lambda: self._process.poll() is not None or listens(self.port), "Dovecot")
             assert self._process.poll() is None, "Dovecot did not start"
 

@@ -86,18 +86,23 @@ class Folders:
             self._session.mark_unread(mail)
         if target == source:
             return ref.address
-        first_new = self._next_uid(target)
-        if self._session.client.has_capability("MOVE"):
-            self._session.client.move([mail.uid], target)
+        can = self._session.client.has_capability
+        if can("MOVE") and can("UIDPLUS"):
+            reported = self._session.move(mail.uid, target)
+            moved = f"{target}/{reported[0]}/{reported[1]}" if reported else None
+        elif can("MOVE"):
+            first_new = self._next_uid(target)
+            self._session.move(mail.uid, target)
             moved = self._arrived(mail, target, first_new)
         else:
-            moved = self._copy_and_remove(ref, mail, target, first_new)
+            moved = self._copy_and_remove(ref, mail, target)
         # A server answers OK to moving a mail that has just gone, so only the result counts.
         if moved is None and self._mail_at(ref.address):
             raise IMAPClientError(f"a mail in {source} did not arrive in {target}")
         return moved
 
-    def _copy_and_remove(self, ref: MailRef, mail: Mail, target: str, first_new: int) -> str | None:
+    def _copy_and_remove(self, ref: MailRef, mail: Mail, target: str) -> str | None:
+        first_new = self._next_uid(target)
         moved = self._left_by_crash(ref, mail, target)
         if moved is None and self._mail_at(ref.address):
             self._session.client.copy([mail.uid], target)
@@ -118,13 +123,7 @@ class Folders:
         return None
 
     def _next_uid(self, folder: str) -> int:
-        try:
-            status = self._session.client.folder_status(folder, ["UIDNEXT"])
-        except IMAPClientError:
-            if folder in self._session.folders():
-                raise
-            self._session.create(folder)
-            status = self._session.client.folder_status(folder, ["UIDNEXT"])
+        status = self._session.creating(folder, lambda: self._session.client.folder_status(folder, ["UIDNEXT"]))
         return int(status[b"UIDNEXT"])
 
     def _arrived(self, mail: Mail, target: str, first_new: int) -> str | None:

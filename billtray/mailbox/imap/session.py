@@ -1,10 +1,10 @@
 """One logged-in IMAP connection. It never sends EXPUNGE or CLOSE, which destroy other people's deleted mail."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from imapclient import DELETED, SEEN
 from imapclient.datetime_util import format_criteria_date
@@ -29,6 +29,7 @@ _TERMS_A_SEARCH = 20  # and how deep ORs may nest
 _NO_DATE = datetime.fromtimestamp(0, UTC)
 
 Criteria = list[str | int]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +111,18 @@ class Session:
         else:
             self.client.subscribe_folder(folder)  # many mail programs show no others
 
+    def creating(self, folder: str, command: Callable[[], T]) -> T:
+        """Run a command that needs this folder, and create it if that is why the command fails."""
+        try:
+            return command()
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError:
+            if folder in self.folders():
+                raise
+        self.create(folder)
+        return command()
+
     def open(self, folder: str, *, write: bool = False) -> bool:
         """False if there is no such folder. Always asks anew, as a folder that stays open shows a stale view."""
         try:
@@ -180,6 +193,15 @@ class Session:
         if others and all(other.refusal for other in self.mails(others, ["BODY.PEEK[]<0.1>"])):
             raise IMAPClientError(cause)  # the server's fault, then, and not this mail's
         raise unreadable(f"{mail.uid} in {folder}", cause)
+
+    def move(self, uid: int, target: str) -> tuple[int, int] | None:
+        """The new UIDVALIDITY and UID, if the server tells. That spares opening the target, which may be huge."""
+        self.creating(target, lambda: self.client.move([uid], target))
+        _, reports = self.client._imap.response("COPYUID")  # IMAPClient has no call for it
+        match (reports[-1] or b"").split():
+            case [validity, _, new_uid] if new_uid.isdigit():
+                return int(validity), int(new_uid)
+        return None
 
     def mark_unread(self, mail: Mail) -> None:
         if mail.seen:
