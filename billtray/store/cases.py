@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, exists, or_, select
 
 from billtray.clock import now
 from billtray.domain.cases import OPEN, Case, How, Resolution, State
@@ -92,10 +92,10 @@ def add(db: Connection, case: Case) -> Case:
 
 def save(db: Connection, case: Case) -> Case:
     case = replace(case, version=case.version + 1)
-    values = _values(case)
-    if case.reasons:
-        values["first_reason"] = func.coalesce(cases.c.first_reason, case.reasons[0].value)
-    db.execute(cases.update().where(cases.c.id == case.id).values(values))
+    this = cases.update().where(cases.c.id == case.id)
+    db.execute(this.values(_values(case)))
+    if reason := next((each for each in case.reasons if each != Reason.WITHDRAWN), None):
+        db.execute(this.where(cases.c.first_reason.is_(None)).values(first_reason=reason, first_reason_at=now()))
     return case
 
 

@@ -51,7 +51,7 @@ mails = _table(
     _required("key", Text, unique=True),
     _required("hint", Words),
     _required("subject", Words),
-    _required("sender", Words),
+    _required("sender", Words, index=True),
     Column("link", Words),
     Column("sent_at", Moment),
     _required("received_at", Moment),
@@ -168,8 +168,10 @@ cases = _table(
     Column("total", Amount),
     _required("reasons", Text),  # separated by spaces
     Column("first_reason", Choice(Reason)),  # why it first needed a person; none if it never did
+    Column("first_reason_at", Moment, index=True),
     Column("settled_at", Moment),
     Index(None, "supplier_id", "issue_date"),
+    Index(None, "supplier_id", "opened_at"),
 )
 
 case_events = _table(
