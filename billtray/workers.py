@@ -1,6 +1,7 @@
 """Worker processes for untrusted bytes, so that a hang or a crash costs one document and not the daemon."""
 
 import multiprocessing
+import multiprocessing.forkserver
 import os
 import resource
 import signal
@@ -50,6 +51,12 @@ class Worker:
         if pool is not None:
             pool.stop()
             pool.join()
+
+
+def preload(*modules: str) -> None:
+    """Start loading these now, beside the caller's own start-up, once for all workers. They stay in memory."""
+    multiprocessing.set_forkserver_preload([__name__, *modules])
+    multiprocessing.forkserver.ensure_running()
 
 
 def _confine(memory_mb: int) -> None:

@@ -145,8 +145,8 @@ class OllamaModel:
         return ServiceDown(Service.MODEL, f"{server} {_describe(error)}. Check ollama.url, and that Ollama is running.")
 
 
-def _options(reply_tokens: int) -> dict[str, int]:
-    return {"temperature": 0, "num_ctx": prompt.CONTEXT_TOKENS, "num_predict": reply_tokens}
+def _options(reply_tokens: int) -> dict[str, object]:
+    return {"temperature": 0, "num_ctx": prompt.CONTEXT_TOKENS, "num_predict": reply_tokens, "stop": [prompt.STOP]}
 
 
 def _needs_person(message: str) -> ServiceDown:

@@ -12,6 +12,8 @@ CONTEXT_TOKENS = 8192
 _IMAGE_TOKENS = 2000
 _FRAME_TOKENS = 400  # the instructions, and the model's own chat template
 _VALUE_TOKENS = 48
+# Small models go on writing white space after their JSON. The server leaves this out of the reply.
+STOP = "}"
 
 # Never varies either, so that the server keeps it cached.
 _INSTRUCTIONS = (
@@ -45,7 +47,7 @@ def reply_tokens(question: Question) -> int:
 def answer_from(reply: str, question: Question) -> Answer:
     """Some servers ignore the schema, so the JSON may stand in prose and hold anything."""
     try:
-        said = json.loads(reply[reply.find("{") : reply.rfind("}") + 1], parse_float=str, parse_int=str)
+        said = json.loads("{" + reply.partition("{")[2].partition(STOP)[0] + STOP, parse_float=str, parse_int=str)
     except (ValueError, RecursionError):
         said = {}
     texts = {name: " ".join(said[name].split()) for name in question.fields if isinstance(said.get(name), str)}

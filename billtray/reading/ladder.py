@@ -18,8 +18,9 @@ def read(content: Content, context: Context, settings: ReadingSettings, answer: 
         visible = read_layout(content, context, settings) if content.text.strip() else None
         return read_einvoice(content.einvoice, content, visible, context, settings)
     reading = read_layout(content, context, settings, answer)
-    pages_unseen = content.needs_ocr and not (answer and answer.from_images)
-    if pages_unseen and all(doubt.reason != Reason.OCR_UNAVAILABLE for doubt in reading.doubts):
+    looked = answer is not None and answer.from_images and Field.DOCUMENT_TYPE in answer.values
+    all_seen = not content.needs_ocr or (looked and len(pictured_pages(content)) == len(content.pages))
+    if not all_seen and all(doubt.reason != Reason.OCR_UNAVAILABLE for doubt in reading.doubts):
         # A cover letter must not pass for the whole file.
         unseen = Doubt(Reason.OCR_UNAVAILABLE, "Some pages are scans, and were not read.", Field.DOCUMENT_TYPE)
         return replace(reading, doubts=(*reading.doubts, unseen))
@@ -38,6 +39,11 @@ def read_in_mail(
             content = replace(content, einvoice=twin)
             reading = read(content, context, settings)
     return content, reading
+
+
+def pictured_pages(content: Content) -> list[int]:
+    """The indexes of the pages that a vision model is shown: the first has the header, and the last the total."""
+    return sorted({0, len(content.pages) - 1})
 
 
 def text_fails(content: Content, reading: Reading) -> bool:

@@ -29,9 +29,10 @@ def read_page(image: Image.Image, languages: str, seconds: float) -> Page:
         hocr = tesseract.hocr(saved.getvalue(), languages, layout, deadline - time.monotonic())
         return list(_words(hocr, pictures.size_in_points(picture)[0] / picture.width))
 
+    grey = image.convert("L")
     tried = []
-    for turned in (0, 90, 270, 180):
-        picture = pictures.cleaned(pictures.straighten(pictures.turn(image.convert("L"), turned)))
+    for turned in pictures.likely_turns(grey):
+        picture = pictures.cleaned(pictures.straighten(pictures.turn(grey, turned)))
         words = look(picture, _SPARSE)
         tried.append((words, picture, turned))
         if _legible_letters(words) >= _LEGIBLE_SHARE * sum(len(word.text) for word in words):

@@ -22,6 +22,20 @@ def turn(image: Image.Image, clockwise: int) -> Image.Image:
 
 def straighten(image: Image.Image) -> Image.Image:
     """Level the lines of a page that lay askew."""
+    angle, _ = _skew(image)
+    if abs(angle) < _LEAST_SKEW:
+        return image
+    return image.rotate(angle, Image.Resampling.BICUBIC, fillcolor="white")
+
+
+def likely_turns(image: Image.Image) -> tuple[int, ...]:
+    """The four ways up, beginning with the two in which the lines run across."""
+    sideways = _skew(turn(image, 90))[1] > _skew(image)[1]
+    return (90, 270, 0, 180) if sideways else (0, 180, 90, 270)
+
+
+def _skew(image: Image.Image) -> tuple[float, int]:
+    """The angle at which rows of ink and rows of paper stand apart most sharply, and how sharply."""
     grey = ImageOps.contain(image.convert("L"), (700, 700), Image.Resampling.BOX)
     ink = ImageChops.subtract(grey.filter(ImageFilter.BoxBlur(4)), grey)
 
@@ -31,9 +45,7 @@ def straighten(image: Image.Image) -> Image.Image:
 
     rough = max(sorted(range(-_MAX_SKEW, _MAX_SKEW + 1), key=abs), key=sharpness)
     angle = max((rough + step * 0.15 for step in sorted(range(-4, 5), key=abs)), key=sharpness)
-    if abs(angle) < _LEAST_SKEW:
-        return image
-    return image.rotate(angle, Image.Resampling.BICUBIC, fillcolor="white")
+    return angle, sharpness(angle)
 
 
 def cleaned(image: Image.Image) -> Image.Image:

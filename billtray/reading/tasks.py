@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from billtray.config.reading import ReadingSettings
 from billtray.domain.content import Content, Page
-from billtray.domain.invoice import REQUIRED_FIELDS, Invoice
+from billtray.domain.invoice import REQUIRED_FIELDS, Field, Invoice
 from billtray.domain.reading import Answer, Context, Learned, Question, Reading
 from billtray.reading.files import check_range, open_document
 
@@ -54,7 +54,7 @@ def ocr_page(data: bytes, index: int, languages: str, settings: ReadingSettings)
 def question(
     data: bytes | None, content: Content, reading: Reading, settings: ReadingSettings, everything: bool
 ) -> Question | None:
-    """With `data`, pictures of the first and the last page go along where the text cannot be relied on."""
+    """With `data`, pictures of pages go along where the text cannot be relied on."""
     from billtray.reading import ladder
     from billtray.reading.question import question_for
 
@@ -62,11 +62,13 @@ def question(
     if data is None or not ladder.text_fails(content, reading):
         return asked
     images = []
-    for index in sorted({0, len(content.pages) - 1}):
+    for index in ladder.pictured_pages(content):
         page = content.pages[index]
         width = round(_MODEL_IMAGE_SIDE * page.width / max(page.width, page.height))
         images.append(picture(data, index + 1, page.turned, width, settings))
-    return replace(asked or Question(REQUIRED_FIELDS, ""), images=tuple(images))
+    fields = (asked.fields if asked else ()) + tuple(name for name in REQUIRED_FIELDS if not reading.is_certain(name))
+    sums = (Field.NET, Field.TAX, Field.TOTAL)  # the only check on what OCR cannot confirm
+    return Question(tuple(dict.fromkeys(fields + sums)), asked.excerpt if asked else "", tuple(images))
 
 
 def learn(content: Content, confirmed: Invoice, settings: ReadingSettings) -> Learned:

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.einvoices import ubl
-from tests.support.scans import invoice_lines, printed, scan_of
+from tests.support.scans import printed, reworded, scan_of
 from tests.support.servers import free_port
 
-UNLABELLED = printed([line for line in invoice_lines() if line[:1] != ("Invoice number:",)] + [("Folio", "HT-20417")])
+UNLABELLED = printed(reworded({"Invoice number:": "Reference:"}))
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def test_only_the_fields_in_doubt_are_asked_for_and_nothing_is_left_to_the_serve
     assert model.ask(QUESTION) == Answer({Field.INVOICE_NUMBER: "A-17"})
     [sent] = fake_ollama.requests
     assert list(sent["format"]["properties"]) == ["invoice_number", "total"]
-    assert sent["options"] == {"temperature": 0, "num_ctx": 8192, "num_predict": 96}
+    assert sent["options"] == {"temperature": 0, "num_ctx": 8192, "num_predict": 96, "stop": ["}"]}
     assert (sent["think"], sent["keep_alive"]) == (False, 1800)
 
 

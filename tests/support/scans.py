@@ -41,6 +41,11 @@ def invoice_lines(number="HT-20417", net="1,250.00", tax="250.00", total="1,500.
     ]
 
 
+def reworded(labels):
+    """The invoice's lines with other labels, which can make the rules unsure of a value."""
+    return [line if isinstance(line, str) else (labels.get(line[0], line[0]), line[1]) for line in invoice_lines()]
+
+
 def printed(*pages, **options):
     """A PDF with a text layer. Each page is a list of lines."""
     canvas = Canvas(saved := io.BytesIO(), invariant=True, **options)

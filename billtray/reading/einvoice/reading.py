@@ -1,10 +1,11 @@
 """The reading of an e-invoice: what its XML states, checked against itself and against its pages."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 
 from billtray.config.reading import ReadingSettings
+from billtray.domain.checks import implausible_date
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import DocumentType, Field, as_text
 from billtray.domain.reading import Candidate, Context, Doubt, Reading
@@ -13,18 +14,9 @@ from billtray.domain.suppliers import same_name
 from billtray.reading.einvoice.parse import Stated, parse
 from billtray.reading.einvoice.printed import Printed
 from billtray.reading.einvoice.visible import contradictions
+from billtray.reading.layout.verdict import UNSURE
 
-_IF_MISSING = {
-    Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
-    Field.SUPPLIER: Reason.UNSURE_SUPPLIER,
-    Field.INVOICE_NUMBER: Reason.UNSURE_NUMBER,
-    Field.ISSUE_DATE: Reason.UNSURE_DATE,
-    Field.CURRENCY: Reason.UNSURE_CURRENCY,
-    Field.TOTAL: Reason.UNSURE_TOTAL,
-}
 _SUM_TOLERANCE = Decimal("0.02")
-_EARLIEST = date(2000, 1, 1)  # before it stand the dates that programs write for "none"
-_FURTHEST_AHEAD = timedelta(days=366)
 
 
 def read_einvoice(
@@ -53,11 +45,11 @@ def _doubts(stated: Stated, context: Context, settings: ReadingSettings) -> Iter
         yield Doubt(Reason.NOT_AN_INVOICE, f"The XML gives its type as {stated.type_code}.")
         return
     for name in invoice.missing():
-        yield Doubt(_IF_MISSING[name], f"The XML has no valid {name.replace('_', ' ')}.", name)
+        yield Doubt(UNSURE[name], f"The XML has no valid {name.replace('_', ' ')}.", name)
     if any(same_name(own, invoice.supplier or "") for own in settings.own_names):
         yield Doubt(Reason.UNSURE_SUPPLIER, f"The seller, {invoice.supplier}, is in reading.own_names.", Field.SUPPLIER)
-    if invoice.issue_date and not _EARLIEST <= invoice.issue_date <= context.today + _FURTHEST_AHEAD:
-        yield Doubt(Reason.UNSURE_DATE, f"The issue date {invoice.issue_date} is not plausible.", Field.ISSUE_DATE)
+    if invoice.issue_date and (doubt := implausible_date(invoice.issue_date, None, context.today)):
+        yield doubt
     if invoice.net is not None and invoice.total is not None:
         gap = invoice.total - invoice.net - (invoice.tax or 0)
         if min(abs(gap), abs(gap - stated.rounding)) > _SUM_TOLERANCE:
