@@ -1,0 +1,153 @@
+"""Who gets in: a login, or the word of a trusted proxy. Every route is closed unless it is marked otherwise."""
+
+import os
+import secrets
+from collections.abc import Callable
+from datetime import timedelta
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from pathlib import Path
+from typing import TypeVar
+
+from flask import Blueprint, Flask, Request, current_app, g, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_limiter import Limiter
+from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
+from flask_wtf import CSRFProtect
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from billtray.domain.errors import BilltrayError
+from billtray.store import users
+from billtray_review.kits import Kits, kits
+
+View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
+
+FAILURES_BY_NAME = "5 per 5 minutes; 20 per hour"
+FAILURES_BY_ADDRESS = "50 per hour"  # wider, since everyone behind a proxy shares one address
+
+blueprint = Blueprint("access", __name__)
+_without_login: set[Callable[..., object]] = set()
+
+
+class Reviewer(UserMixin):  # type: ignore[misc]
+    def __init__(self, name: str, stamp: str | None = None) -> None:
+        self.name = name
+        self.id = stamp  # none for someone whom a proxy vouches for
+
+
+def actor() -> str:
+    name: str = current_user.name
+    return name
+
+
+def is_known() -> bool:
+    """Whether this request has passed the login. Unlike `current_user`, it never asks the store."""
+    return "reviewer" in g
+
+
+def without_login(view: View) -> View:
+    _without_login.add(view)
+    return view
+
+
+def peer() -> IPv4Address | IPv6Address:
+    """The other end of the connection. No header can change it."""
+    return ip_address(request.remote_addr or "0.0.0.0")
+
+
+def guard(app: Flask, kits: Kits) -> None:
+    settings = kits.config.review
+    app.config.update(
+        SECRET_KEY=_session_key(kits.config.state_dir),
+        SESSION_COOKIE_NAME=f"billtray-{settings.port}",  # a browser sends a host's cookies to all of its ports
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=(settings.url or "").startswith("https:"),
+        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        SESSION_REFRESH_EACH_REQUEST=False,  # or a slow picture would bring back a session that was just ended
+        WTF_CSRF_TIME_LIMIT=None,  # a case may stay open over lunch
+    )
+    logins = LoginManager(app, add_context_processor=False)
+    logins.user_loader(_from_session)
+    logins.request_loader(_from_proxy)
+    app.before_request(_require_login)
+    CSRFProtect(app)
+    limiter = app.extensions["login_limiter"] = Limiter(lambda: str(peer()), app=app, storage_uri="memory://")
+    for limit, key in ((FAILURES_BY_NAME, _name_tried), (FAILURES_BY_ADDRESS, lambda: str(peer()))):
+        limiter.limit(
+            limit,
+            key_func=key,
+            methods=["POST"],
+            deduct_when=lambda response: response.status_code == 401,
+            error_message="Too many wrong passwords. Wait some minutes, then try again.",
+        )(blueprint)
+    app.register_blueprint(blueprint)
+
+
+def _session_key(folder: Path) -> str:
+    """In a file, so that sessions outlast a restart and a copy of the store cannot forge one."""
+    path = folder / "review-session-key"
+    try:
+        with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file:
+            if not (key := file.read()):
+                file.write(key := secrets.token_hex(32))
+    except OSError as error:
+        raise BilltrayError(f"Cannot use {path}: {error.strerror}. Check its owner and mode.") from None
+    return key
+
+
+def _from_session(stamp: str) -> Reviewer | None:
+    with kits().store.read() as db:
+        return next((Reviewer(user.name, stamp) for user in users.everyone(db) if user.stamp == stamp), None)
+
+
+def _from_proxy(request: Request) -> Reviewer | None:
+    settings = kits().config.review
+    if not settings.user_header or not any(peer() in network for network in settings.trusted_proxies):
+        return None
+    # WSGI hands a header's bytes over as Latin-1, and proxies send UTF-8.
+    name = request.headers.get(settings.user_header, "").encode("latin-1").decode(errors="replace").strip()
+    return Reviewer(name[: users.LONGEST_NAME]) if name else None
+
+
+def _require_login() -> ResponseReturnValue | None:
+    if request.endpoint == "static" or current_app.view_functions.get(request.endpoint or "") in _without_login:
+        return None
+    if current_user.is_authenticated:
+        g.reviewer = current_user
+        return None
+    wanted = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
+    return redirect(url_for("access.login", next=wanted), 303)
+
+
+def _name_tried() -> str:
+    return "name " + request.form.get("name", "").strip().casefold()[: users.LONGEST_NAME]
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+@without_login
+def login() -> ResponseReturnValue:
+    name, password = request.form.get("name", ""), request.form.get("password", "")
+    with kits().store.read() as db:
+        user, anyone = users.find(db, name), bool(users.names(db))
+    if request.method != "POST":
+        return _onward() if current_user.is_authenticated else render_template("login.html", anyone=anyone)
+    if user is None:
+        generate_password_hash(password)  # as slow as a check, so that the time does not give names away
+    elif check_password_hash(user.password_hash, password):
+        session.clear()
+        session.permanent = True
+        login_user(Reviewer(user.name, user.stamp))
+        return _onward()
+    return render_template("login.html", anyone=anyone, refusal="The name or the password is wrong."), 401
+
+
+def _onward() -> ResponseReturnValue:
+    """To the page that was asked for, if it is one of ours."""
+    wanted = request.args.get("next", "")
+    is_ours = wanted.startswith("/") and wanted.isprintable() and not wanted.startswith(("//", "/\\"))
+    return redirect(request.script_root + (wanted if is_ours else "/"), 303)
+
+
+@blueprint.post("/logout")
+def logout() -> ResponseReturnValue:
+    logout_user()
+    return redirect(url_for("access.login"), 303)

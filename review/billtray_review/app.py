@@ -1,0 +1,63 @@
+"""The Flask app: its pages, its headers, and what it says when something fails."""
+
+from flask import Flask, Response, render_template, request
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from billtray.domain.errors import BilltrayError, Refused, Unreadable
+from billtray.domain.mail import MAX_MAIL_BYTES
+from billtray_review import access, wording
+from billtray_review.kits import Kits
+from billtray_review.pages import monitor
+
+LARGEST_REQUEST = MAX_MAIL_BYTES
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; img-src 'self'; style-src 'self'; script-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+_EXPLANATIONS = {
+    404: "There is nothing at this address.",
+    405: "This address takes a form. Open the page that you came from, and try again.",
+    413: f"That is too large. A file may have up to {LARGEST_REQUEST >> 20} MB. Nothing was changed.",
+    500: "Billtray met a fault of its own. Its log has the details, for whoever runs it.",
+}
+
+
+def create_app(kits: Kits) -> Flask:
+    app = Flask(__name__)
+    app.extensions["kits"] = kits
+    app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
+    access.guard(app, kits)
+    wording.install(app, kits.config.timezone)
+    for page in (monitor,):
+        app.register_blueprint(page.blueprint)
+    app.after_request(_with_headers)
+    app.register_error_handler(HTTPException, _http_failure)
+    app.register_error_handler(BilltrayError, _our_failure)
+    return app
+
+
+def _with_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if request.endpoint != "static" and not response.cache_control.immutable:
+        response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def _http_failure(error: HTTPException) -> tuple[str, int]:
+    status = error.code or 500
+    message = _EXPLANATIONS.get(status, error.description)
+    if isinstance(error, CSRFError):
+        message = "This form is out of date, or cookies are blocked. Nothing was changed. Load the page again."
+    return render_template("failure.html", heading=error.name, message=message), status
+
+
+def _our_failure(error: BilltrayError) -> tuple[str, int]:
+    """Actions show their own refusals. What is refused here was asked for by its address, and is not there."""
+    heading, status = ("Not found", 404) if isinstance(error, Refused | Unreadable) else ("Out of service", 503)
+    message = str(error) if access.is_known() else "Billtray cannot use its store. Tell whoever runs it."
+    return render_template("failure.html", heading=heading, message=message), status

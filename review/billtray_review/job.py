@@ -1,0 +1,73 @@
+"""The review page as a job: waitress in a thread."""
+
+import logging
+import threading
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from waitress import create_server, wasyncore
+
+from billtray.config import Config
+from billtray.domain.errors import BilltrayError
+from billtray.wiring import Wiring
+from billtray_review.app import LARGEST_REQUEST, create_app
+from billtray_review.kits import Kits
+
+if TYPE_CHECKING:
+    from apscheduler.schedulers.base import BaseScheduler
+
+log = logging.getLogger(__name__)
+
+
+class Job:
+    def __init__(self, wiring: Wiring) -> None:
+        self._settings = wiring.config.review
+        self._kits = Kits(wiring)
+        self._sockets: dict[int, Any] = {}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="review", daemon=True)
+
+    @staticmethod
+    def next_run(config: Config, after: datetime) -> None:
+        return None
+
+    def start(self, scheduler: "BaseScheduler") -> None:
+        settings, app = self._settings, create_app(self._kits)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a browser asks for much at once
+        try:
+            self._server = create_server(
+                app,
+                map=self._sockets,
+                host=settings.host,
+                port=settings.port,
+                url_prefix=urlsplit(settings.url or "").path.rstrip("/"),
+                max_request_body_size=2 * LARGEST_REQUEST,  # between the two, the page explains the refusal
+                clear_untrusted_proxy_headers=False,  # none is believed, but /metrics must see that there was a proxy
+                ident="Billtray",
+            )
+        except (OSError, ValueError) as error:
+            wasyncore.close_all(self._sockets)
+            cause = error.strerror if isinstance(error, OSError) else "no such host"
+            raise BilltrayError(
+                f"The review page cannot listen on {settings.address}: {cause}. "
+                "Stop what uses that port, or change review.host or review.port."
+            ) from None
+        self._thread.start()
+        scheduler.add_job(self._kits.close_idle, "interval", seconds=20)
+        log.info("The review page is at %s", settings.url or settings.address)
+
+    def _serve(self) -> None:
+        # Waitress's own loop ends only on a signal, and those go to the main thread.
+        while not self._stopping.is_set():
+            wasyncore.loop(timeout=1, map=self._sockets, use_poll=True, count=1)
+
+    def is_getting_on(self) -> bool:
+        return self._thread.is_alive()
+
+    def stop(self) -> None:
+        self._server.task_dispatcher.shutdown()  # waits for the requests in hand
+        self._stopping.set()
+        self._thread.join()
+        wasyncore.close_all(self._sockets)
+        self._kits.close()
