@@ -12,7 +12,7 @@ from billtray.clock import now
 from billtray.domain.cases import OPEN, Case, How, Resolution, State
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import Invoice, number_key
-from billtray.domain.orders import Billed
+from billtray.domain.orders import Billed, order_key
 from billtray.domain.posting import PostState
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
@@ -135,11 +135,13 @@ def last_in_tracker(db: Connection) -> Resolution | None:
 
 
 def billed_by_others(db: Connection, case_id: int, po_numbers: Sequence[str]) -> list[Billed]:
-    query = select(*columns_of(Billed, billed)).where(billed.c.po_number.in_(po_numbers), billed.c.case_id != case_id)
+    keys = [order_key(number) for number in po_numbers]
+    query = select(*columns_of(Billed, billed)).where(billed.c.order_key.in_(keys), billed.c.case_id != case_id)
     return [Billed(*row) for row in db.execute(query.order_by(billed.c.id))]
 
 
 def set_billed(db: Connection, case_id: int, amounts: Sequence[Billed]) -> None:
     db.execute(billed.delete().where(billed.c.case_id == case_id))
     if amounts:
-        db.execute(billed.insert(), [{"case_id": case_id, **asdict(amount)} for amount in amounts])
+        rows = [{"case_id": case_id, "order_key": order_key(each.po_number), **asdict(each)} for each in amounts]
+        db.execute(billed.insert(), rows)

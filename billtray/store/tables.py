@@ -213,7 +213,8 @@ posts = Table(
 billed = _table(
     "billed",
     _required("case_id", ForeignKey("cases.id"), index=True),
-    _required("po_number", Words, index=True),
+    _required("po_number", Words),
+    _required("order_key", Words, index=True),  # stays the same when the order book respells the number
     _required("line", Words),
     _required("quantity", Amount),
     _required("amount", Amount),
