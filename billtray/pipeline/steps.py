@@ -163,9 +163,10 @@ def _is_for_model(job: Job) -> bool:
 
 def model(job: Job) -> None:
     """Ask about what is still in doubt. The answer goes through the same checks as any other value."""
-    config, reader, reading = job.kit.config, job.kit.reader, job.document.reading
+    config, reader = job.kit.config, job.kit.reader
+    reading = reader.reread(job.content, job.context)  # its supplier may have been learned while it waited
     answer, started = None, time.monotonic()
-    if config.ollama and job.model_url:
+    if config.ollama and job.model_url and (config.ollama.use == "always" or not reading.sure):
         server = job.kit.model(job.model_url)
         with job.services.calling(Service.MODEL, model_service(config, job.model_url)):
             everything = config.ollama.use == "always"
@@ -177,8 +178,8 @@ def model(job: Job) -> None:
     if answer:
         reading = reader.reread(job.content, job.context, answer)
     with job.commit() as db:
+        documents.update(db, job.sha256, reading=reading, answer=answer)
         if answer:
-            documents.update(db, job.sha256, reading=reading, answer=answer)
             documents.count_model_call(db, seconds)
         job.go_on(db, Step.CHECKS, _summary(job.delivery.filename, reading) if answer else "nothing to ask")
 
