@@ -80,7 +80,7 @@ class Photo:
                     warnings.filterwarnings("error", "(?i).*(corrupt|truncated)")
                 with Image.open(io.BytesIO(self._data), formats=("JPEG", "PNG", "TIFF")) as image:
                     yield image
-        except (OSError, SyntaxError, ValueError, TypeError, EOFError, struct.error, UserWarning):
+        except (OSError, SyntaxError, ValueError, TypeError, LookupError, EOFError, struct.error, UserWarning):
             raise Unreadable(Reason.BROKEN_FILE, "The picture is damaged or cut short.") from None
 
 

@@ -36,7 +36,7 @@ def read_files(paths: Sequence[Path]) -> Iterator[Outcome]:
     config = load_config() if find_config() else None
     context = Context(today=datetime.now(config.timezone if config else None).date())
     adviser = _Adviser(config.ollama) if config and config.ollama else None
-    count = min(len(paths), len(os.sched_getaffinity(0)), _MOST_READERS)
+    count = min(len(paths), os.cpu_count() or 1, _MOST_READERS)
     idle: SimpleQueue[Reader] = SimpleQueue()
 
     def read(path: Path) -> Outcome:

@@ -73,6 +73,10 @@ def test_any_encoding_gives_the_same_name(file_reader, declared, codec):
     assert file_reader.read(xml, CONTEXT)[1].invoice.supplier == "Müller Söhne KG"
 
 
+def test_accents_that_are_stored_apart_are_joined(file_reader):
+    assert file_reader.read(ubl(supplier="Mu\u0308ller KG"), CONTEXT)[1].invoice.supplier == "M\u00fcller KG"
+
+
 def test_peppols_envelope_is_opened(file_reader):
     inner = ubl().partition(b"?>")[2]
     xml = b"<StandardBusinessDocument><StandardBusinessDocumentHeader/>%s</StandardBusinessDocument>" % inner

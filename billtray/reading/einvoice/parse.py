@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -154,7 +155,8 @@ def _all(parent: Element, paths: str) -> list[Element]:
 
 
 def _text(parent: Element, paths: str) -> str | None:
-    return next((" ".join((element.text or "").split()) for element in _all(parent, paths)), None) or None
+    text = next((element.text for element in _all(parent, paths)), None) or ""
+    return " ".join(unicodedata.normalize("NFC", text).split()) or None
 
 
 def _amount(parent: Element, paths: str, currency: str | None = None) -> Decimal | None:
