@@ -167,7 +167,7 @@ class _Poll:
             mail = mails.by_key(db, fetched.ref.key)
             is_own_digest = mails.is_own_digest(db, fetched.envelope.digest_mark)
             if not mail and not is_own_digest:
-                self._add(db, fetched, label)
+                take_in(db, fetched, label, maybe_posted=self._restored is not None)
                 return
         if mail:
             self._seen_again(mail, address, label)
@@ -175,18 +175,6 @@ class _Poll:
         left_at = kit.mailbox.move(fetched.ref, None) if label and not kit.config.dry_run else address
         with kit.store.write() as db:
             mails.put_copy(db, None, left_at or address, None, stale=False)
-
-    def _add(self, db: Connection, fetched: Fetched, label: Label | None) -> None:
-        raw = None if fetched.raw is None else documents.keep_original(db, fetched.raw)
-        mail_id = mails.add(db, fetched, raw, maybe_posted=self._restored is not None)
-        mails.put_copy(db, mail_id, fetched.ref.address, label, stale=label != Label.FOR_PROCESSING)
-        mails.note(db, mail_id, "queued", fetched.envelope.subject[:200])
-        if raw:
-            tasks.add(db, Step.UNPACK, fetched.envelope.received_at, mail_id=mail_id)
-        else:
-            detail = f"The mail is larger than {MAX_MAIL_BYTES >> 20} MB, and was not downloaded."
-            outcomes.settle(db, deliveries.add(db, mail_id, "", None), Label.ERROR, Reason.OVER_LIMIT, detail)
-            outcomes.refresh_mail(db, mail_id)
 
     def _seen_again(self, mail: Mail, address: str, label: Label | None) -> None:
         """No new work, unless a person put it back in the queue to have it resumed or read afresh."""
@@ -205,3 +193,16 @@ class _Poll:
                 labelling.resume(db, mail.id)
             elif asked_for and mail.label in RETRIABLE and was_confirmed:
                 mail_actions.read_afresh(db, mail, "put back in the queue")
+
+
+def take_in(db: Connection, fetched: Fetched, label: Label | None, *, maybe_posted: bool = False) -> None:
+    raw = None if fetched.raw is None else documents.keep_original(db, fetched.raw)
+    mail_id = mails.add(db, fetched, raw, maybe_posted=maybe_posted)
+    mails.put_copy(db, mail_id, fetched.ref.address, label, stale=label != Label.FOR_PROCESSING)
+    mails.note(db, mail_id, "queued", fetched.envelope.subject[:200])
+    if raw:
+        tasks.add(db, Step.UNPACK, fetched.envelope.received_at, mail_id=mail_id)
+    else:
+        detail = f"The mail is larger than {MAX_MAIL_BYTES >> 20} MB, and was not downloaded."
+        outcomes.settle(db, deliveries.add(db, mail_id, "", None), Label.ERROR, Reason.OVER_LIMIT, detail)
+        outcomes.refresh_mail(db, mail_id)
