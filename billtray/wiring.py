@@ -8,6 +8,7 @@ from billtray.config import Config, load_config
 from billtray.config.orders import OrdersSettings
 from billtray.logs import keep_secret, start_logging
 from billtray.ports import Lookup, Mailbox, Model, Tracker
+from billtray.store import state_dir
 from billtray.store.database import Store
 from billtray.store.schema import open_store
 
@@ -26,9 +27,13 @@ Adapter = TypeVar("Adapter", bound=_Closable)
 
 def store_of(config: Config) -> Store:
     if config.dry_run:
-        config.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        state_dir.prepare(config.state_dir)
         return open_store(config.state_dir / "dry-run")
-    return open_store(config.state_dir, config.store.url.get_secret_value() if config.store.url else None)
+    return open_store(config.state_dir, store_url(config))
+
+
+def store_url(config: Config) -> str | None:
+    return config.store.url.get_secret_value() if config.store.url else None
 
 
 def gmail_token_path(config: Config) -> Path:

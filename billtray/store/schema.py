@@ -1,55 +1,52 @@
-"""Bringing a store to today's format."""
+"""Opening a store, and bringing it to today's format."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import event
 
-from billtray.domain.errors import BilltrayError
+from billtray.store import backup, formats, state_dir
 from billtray.store.database import Store
 
-MIGRATIONS = Path(__file__).with_name("migrations")
-# Known from the file names, so that opening a current store does not import Alembic.
-FORMATS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+log = logging.getLogger(__name__)
 
 
 def open_store(folder: Path, url: str | None = None) -> Store:
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / "locks").mkdir(mode=0o700, exist_ok=True)
-    except OSError as error:
-        raise BilltrayError(
-            f"Cannot use the state directory {folder}: {error.strerror}. Give it to this user, or change state_dir."
-        ) from None
-    store = Store(folder, url)
+    store = open_as_it_is(folder, url)
     with store.read() as db:
-        current = format_of(db) == FORMATS[-1]
+        current = formats.format_of(db) == formats.FORMATS[-1]
     if not current:
         with store.lock("migrate"):
             _migrate(store)
     return store
 
 
-def format_of(db: Connection) -> str | None:
-    if not inspect(db).has_table("alembic_version"):
-        return None
-    found: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
-    if found is not None and found not in FORMATS:
-        raise BilltrayError(
-            f"The store has format {found}, from a newer Billtray; this one reads up to {FORMATS[-1]}. "
-            "Upgrade Billtray, or restore a backup that this release made."
-        )
-    return found
+def open_as_it_is(folder: Path, url: str | None = None, *, alone: bool = False) -> Store:
+    """In whatever format it has. With `alone`, nothing else on this host has it open, or can until it is closed."""
+    presence = state_dir.enter(folder, alone=alone)
+    store = Store(folder, url)
+    event.listen(store.engine, "engine_disposed", lambda _: presence.close())
+    make_private(store)
+    return store
+
+
+def make_private(store: Store) -> None:
+    """SQLite would create its file readable by all. Its -wal and -shm files take the mode of this one."""
+    if store.is_sqlite:
+        with suppress(OSError):  # it is there already, or else the first query reports what is wrong
+            Path(str(store.engine.url.database)).touch(mode=0o600, exist_ok=False)
 
 
 def _migrate(store: Store) -> None:
-    from alembic import command, config
-
     with store.read() as db:
-        if format_of(db) == FORMATS[-1]:  # another process was first
-            return
-        if store.is_sqlite:
-            db.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with store.write() as db:
-        settings = config.Config(attributes={"connection": db})
-        settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(settings, "head")
+        found = formats.format_of(db)
+    if found == formats.FORMATS[-1]:  # another process was first
+        return
+    if found:
+        # One name for each format, so that a service that fails here again and again does not fill the disk.
+        kept = backup.kept_path(store, f"format-{found}.backup")
+        backup.write(store, kept)
+        log.info("Bringing the store from format %s to %s. It is saved in %s", found, formats.FORMATS[-1], kept)
+    with formats.reshaping(store) as db:
+        formats.upgrade(db)

@@ -1,0 +1,101 @@
+"""Putting a backup in the store's place, so that nothing that was posted since it was made is posted again."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select, text
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
+
+from billtray.clock import now
+from billtray.domain.errors import BilltrayError, Refused, ServiceDown
+from billtray.domain.labels import Label
+from billtray.store import backup, facts, formats, schema, tables
+from billtray.store.database import Store
+
+_OTHER_SESSIONS = text(
+    "SELECT count(*) FROM pg_stat_activity"
+    " WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    made_at: datetime
+    replaced: Path | None  # where the store that was there is kept
+
+
+def restore(path: Path, folder: Path, url: str | None = None, *, force: bool = False) -> Restored:
+    with closing(schema.open_as_it_is(folder, url, alone=True)) as store:
+        if not store.is_sqlite:
+            _refuse_other_hosts(store)
+        header = backup.verify(path)
+        replaced = _keep_what_is_there(store, force)
+        with formats.reshaping(store) as db:
+            formats.drop_tables(db)
+            formats.upgrade(db, header.format)
+            backup.load(db, path)
+            if not store.is_sqlite:
+                _continue_ids(db)
+            formats.upgrade(db)
+            _doubt_what_came_after(db, header.made_at)
+    return Restored(header.made_at, replaced)
+
+
+# The session of a job that has just stopped takes a moment to go.
+@retry(retry=retry_if_exception_type(Refused), stop=stop_after_attempt(5), wait=wait_fixed(0.25), reraise=True)
+def _refuse_other_hosts(store: Store) -> None:
+    with store.read() as db:
+        if db.scalar(_OTHER_SESSIONS):
+            raise Refused("Something else is connected to the store at store.url. Stop Billtray on every host first.")
+
+
+def _keep_what_is_there(store: Store, force: bool) -> Path | None:
+    name = f"replaced-{now():%Y%m%dT%H%M%S.%fZ}"
+    try:
+        with store.read() as db:
+            has_data = any(db.execute(select(1).select_from(each).limit(1)).first() for each in formats.tables_in(db))
+    except BilltrayError as unreadable:  # damaged, or from a newer release
+        if not store.is_sqlite:
+            raise BilltrayError(f"{unreadable} A store that cannot be read needs an empty database instead.") from None
+        if not force:
+            raise Refused(f"{unreadable} To set it aside and restore, add --force.") from None
+        return _set_aside(store, name)
+    if not has_data:
+        return None
+    if not force:
+        raise Refused("The store holds data. To replace it, add --force; a backup of it is kept.")
+    kept = backup.kept_path(store, f"{name}.backup")
+    try:
+        backup.write(store, kept)
+    except ServiceDown:  # damage can lie deep in a table
+        if not store.is_sqlite:
+            raise
+        return _set_aside(store, name)
+    return kept
+
+
+def _set_aside(store: Store, name: str) -> Path:
+    store.engine.pool.dispose()
+    file, kept = Path(str(store.engine.url.database)), backup.kept_path(store, f"{name}.db")
+    for part in file.parent.glob(f"{file.name}*"):  # with its -wal and -shm
+        part.rename(f"{kept}{part.name.removeprefix(file.name)}")
+    schema.make_private(store)
+    return kept
+
+
+def _continue_ids(db: Connection) -> None:
+    """PostgreSQL's sequences take no notice of rows that bring their own ids."""
+    for table in formats.tables_in(db):
+        if (column := table.autoincrement_column) is not None:
+            db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column))))
+
+
+def _doubt_what_came_after(db: Connection, made_at: datetime) -> None:
+    """The poller goes through the mailbox again, and each post starts as one whose outcome is unknown."""
+    facts.record(db, facts.Fact.RESTORED, made_at)
+    unfinished = tables.mails.c.label.is_distinct_from(Label.PROCESSED)
+    db.execute(tables.mails.update().where(unfinished).values(maybe_posted=True))
+    db.execute(tables.tasks.update().values(claim=None, claimed_at=None, lease_until=None))
+    db.execute(tables.posts.update().values(empty_at=None))  # it may have been sent again since that look-up
