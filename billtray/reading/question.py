@@ -28,7 +28,10 @@ def question_for(content: Content, reading: Reading, everything: bool = False) -
         plain = all(doubt.field and doubt.reason == UNSURE.get(doubt.field) for doubt in reading.doubts)
         if not fields or not plain or not all(_is_open(reading, name) for name in fields):
             return None
-    return Question(fields, _excerpt(Document(content), reading, fields))
+    document = Document(content)
+    if document.labels(Tag.COMMAND) and not everything:
+        return None  # no answer counts for a document that speaks to the model
+    return Question(fields, _excerpt(document, reading, fields))
 
 
 def _is_open(reading: Reading, name: Field) -> bool:

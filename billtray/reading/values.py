@@ -17,7 +17,7 @@ _LONGEST = 40
 def parse_typed_amount(text: str) -> Decimal:
     """Takes either decimal mark, any grouping and a currency sign."""
     typed = " ".join(text.replace("−", "-").split())[: _LONGEST + 1]
-    found = list(find_amounts(Cell([], 0, 0, 0, 0, 0, text=typed), None))
+    found = list(find_amounts(Cell([], 0, 0, 0, 0, 0, text=typed.upper()), None))
     rest = SIGN.sub("", found[0].before + found[0].after) if len(found) == 1 else typed
     if len(found) != 1 or len(typed) > _LONGEST or not re.fullmatch(r"[-–+() ]*(CR)?", rest):
         raise Refused(f'"{typed}" is not an amount. Type it like 1234.50.')

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import pi
+from math import hypot, pi
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -54,17 +54,18 @@ def is_gibberish(pages: Sequence[Page]) -> bool:
 
 
 class _TextLayer:
-    """Asks pdfium only for each word's first and last letter, since every call costs; suspect words get a closer look."""
+    """Every call to pdfium costs, so only a word of an odd size has more than its first and last letter looked up."""
 
     def __init__(self, textpage: pypdfium2.PdfTextPage, crop: _Box) -> None:
         self._handle = textpage.raw
         self._crop = crop
         self._rect = pdfium.FS_RECTF()
+        self._lines: dict[float, tuple[float, float]] = {}
         self._text = self._letters(textpage.count_chars())
         self._runs = [match.span() for match in _RUN.finditer(self._text)]
         sample = self._runs[:: len(self._runs) // 24 + 1]
-        turns = Counter(round(pdfium.FPDFText_GetCharAngle(self._handle, start) * 2 / pi) for start, _ in sample)
-        self.turn = -90 * turns.most_common(1)[0][0] % 360 if turns else 0
+        turns = Counter(self._turn_of(start) for start, _ in sample)
+        self.turn = turns.most_common(1)[0][0] if turns else 0
         sides = crop[2] - crop[0], crop[3] - crop[1]
         self.width, self.height = sides[::-1] if self.turn % 180 else sides
 
@@ -92,6 +93,28 @@ class _TextLayer:
     def _box(self, index: int) -> _Box:
         rect = self._rect
         pdfium.FPDFText_GetLooseCharBox(self._handle, index, rect)
+        left, top, right, bottom = self._upright(rect)
+        height = round(bottom - top, 2)
+        if height not in self._lines:
+            self._lines[height] = self._line(index, top, height, right - left)
+        above, below = self._lines[height]
+        return left, top + above, right, top + below
+
+    def _line(self, index: int, top: float, height: float, width: float) -> tuple[float, float]:
+        """A letter's line by its font size, from the top of pdfium's box, which some fonts make five lines high."""
+        matrix, x, y = pdfium.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+        pdfium.FPDFText_GetMatrix(self._handle, index, matrix)
+        pdfium.FPDFText_GetCharOrigin(self._handle, index, x, y)
+        size = abs(pdfium.FPDFText_GetFontSize(self._handle, index)) * hypot(matrix.c, matrix.d)
+        if self._turn_of(index) != self.turn or not 0.1 * size < width < 1.5 * size:
+            return 0, height
+        baseline = self._upright(pdfium.FS_RECTF(x.value, y.value, x.value, y.value))[1] - top
+        return baseline - 0.9 * size, baseline + 0.25 * size
+
+    def _turn_of(self, index: int) -> int:
+        return -90 * round(float(pdfium.FPDFText_GetCharAngle(self._handle, index)) * 2 / pi) % 360
+
+    def _upright(self, rect: pdfium.FS_RECTF) -> _Box:
         left, bottom, right, top = self._crop
         if self.turn == 0:
             return rect.left - left, top - rect.top, rect.right - left, top - rect.bottom

@@ -48,7 +48,9 @@ def weigh_answer(findings: Findings, answer: Answer, settings: ReadingSettings) 
         elif option and option is best and not commanded and _completes(options, name, answer, settings):
             continue
         elif answer.from_images and not (option and option.veto):
-            _take_from_picture(options, option, name, value, trusted and _adds_up(findings, answer))
+            taken = _take_from_picture(options, option, name, value, trusted and _adds_up(findings, answer))
+            if name == Field.ISSUE_DATE:
+                findings.dates.check(taken)
         else:
             _note(options, option, value)
     return doubts
@@ -123,7 +125,7 @@ def _note(options: Options, option: Option | None, value: str) -> None:
         )
 
 
-def _take_from_picture(options: Options, option: Option | None, name: Field, value: str, trusted: bool) -> None:
+def _take_from_picture(options: Options, option: Option | None, name: Field, value: str, trusted: bool) -> Option:
     contradicted = any(each is not option and each.score >= STRONG and not each.misread for each in options.values())
     ruled_out = option is not None and option.score < 0.3
     taken = Option(
@@ -138,6 +140,7 @@ def _take_from_picture(options: Options, option: Option | None, name: Field, val
         elif not contradicted:
             other.limit(0.5, "the vision model read another value")
     options[f"model {value}"] = taken
+    return taken
 
 
 def _adds_up(findings: Findings, answer: Answer) -> bool:

@@ -27,6 +27,7 @@ _COUNTRIES = (
         "USD",
         "MDY",
         rf"(?<=[A-Za-z,.] )(?:{'|'.join(_STATES.split())}),? \d{{5}}(?:-\d{{4}})?(?! ?\d| [A-Z][a-z]+$)|DE,? 19\d{{3}}$"
+        rf"|(?<=[a-z], )(?!CA\b)(?:{'|'.join(_STATES.split())})(?=,|$)"
         r"|United States|UNITED STATES|U\.?S\.?A|[EÉ]tats[- ]Unis|(?<=, )US$",
     ),
     Country("Canada", "CAD", None, r"[A-Z]\d[A-Z] ?\d[A-Z]\d|Canada|CANADA"),
@@ -74,7 +75,7 @@ def country_of(text: str) -> Country | None:
 def is_in_english(document: Document) -> bool:
     """Every other language of the vocabulary puts the day first."""
     languages = vocabulary().languages
-    phrases = {label.phrase for cell in document.cells for label in cell.labels if len("".join(label.phrase)) > 3}
+    phrases = {label.phrase for cell in document.cells for label in cell.labels if len("".join(label.phrase)) > 2}
     english = sum(languages[phrase] <= {"en", "ph"} for phrase in phrases)
     foreign = sum(languages[phrase].isdisjoint(("en", "ph")) for phrase in phrases)
     return foreign < max(2, english)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum, auto
 
@@ -44,7 +44,19 @@ _MONEY = (
     *(Tag.ADJUSTMENT, Tag.PAID, Tag.WITHHELD, Tag.BROUGHT_FORWARD),
 )
 _NEUTRAL = frozenset(
-    (*_MONEY, Tag.INCLUDING, Tag.EXCLUDING, Tag.PLUS, Tag.OF_WHICH, Tag.CURRENCY, Tag.INVOICE, Tag.ORNAMENT)
+    (
+        *_MONEY,
+        Tag.INCLUDING,
+        Tag.EXCLUDING,
+        Tag.PLUS,
+        Tag.OF_WHICH,
+        Tag.BASE,
+        Tag.CURRENCY,
+        Tag.INVOICE,
+        Tag.ORNAMENT,
+        Tag.DATE,
+        Tag.DUE_DATE,
+    )
 )
 _WORD = re.compile(r"[^\W\d_]{2}")
 
@@ -54,7 +66,13 @@ def find_figures(document: Document) -> list[Figure]:
     for row in sorted({label.cell.row for label in document.labels(*_MONEY)} - document.table_heads):
         for label, amounts in _label_runs(document, document.rows[row]):
             figures += _figures(label, amounts or _amount_under(document, label))
-    return figures
+    # "Incl. VAT" labels the tax inside a total, or the total itself. Their sizes tell them apart.
+    sums = (Role.GROSS, Role.TOTAL, Role.DUE, Role.NET, Role.INCLUDED_TAX)
+    largest = max((figure.size for figure in figures if figure.role in sums), default=0)
+    return [
+        replace(figure, role=Role.GROSS) if figure.role == Role.INCLUDED_TAX and figure.size * 3 > largest else figure
+        for figure in figures
+    ]
 
 
 def _label_runs(document: Document, row: list[Cell]) -> Iterator[tuple[Span, list[Amount]]]:
@@ -84,7 +102,12 @@ def _counts(amount: Amount) -> bool:
 
 def _amount_under(document: Document, label: Span) -> list[Amount]:
     under = document.below(label, 1.5)
-    if under is None or label.cell.is_prose or len(amounts := document.amounts_in(under)) != 1:
+    if (
+        under is None
+        or label.cell.is_prose
+        or label.cell.row - 1 in document.table_heads
+        or len(amounts := document.amounts_in(under)) != 1
+    ):
         return []
     left = document.left_of(under)
     labelled = left is not None and left.has(*_MONEY) and not document.amounts_in(left)
@@ -96,7 +119,7 @@ def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
     if not amounts:
         return
     phrases = [each for each in label.cell.labels if label.start <= each.start < label.end]
-    role = _role({tag for each in phrases for tag in each.tags}, "%" in label.text)
+    role = _role({tag for each in phrases for tag in each.tags})
     if role is None:
         return
     known = [each for each in phrases if each.means(*_NEUTRAL)]
@@ -107,7 +130,7 @@ def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
         for word, start, end in label.cell.tokens
     )
     amounts = [each for each in amounts if each.looks_like_money] or amounts
-    if len(amounts) >= 3 and role in (Role.TOTAL, Role.GROSS, Role.TAX):
+    if len(amounts) >= 3 and role in (Role.TOTAL, Role.GROSS, Role.TAX, Role.INCLUDED_TAX):
         net, tax, gross = amounts[-3:]
         if agree(net.value + tax.value, gross.value):
             yield Figure(Role.NET, net, label, plain)
@@ -115,7 +138,11 @@ def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
             if role != Role.TAX:
                 yield Figure(Role.GROSS, gross, label, plain)
             return
-    if role in (Role.TAX, Role.INCLUDED_TAX):
+    if role == Role.TAX or (
+        role == Role.INCLUDED_TAX and not any(each.means(Tag.TOTAL, Tag.GROSS) for each in phrases)
+    ):
+        if len(amounts) == 1 and amounts[0].cell is label.cell and phrases[-1].means(Tag.BASE):
+            return  # "VAT at 0% on 80.00"
         yield Figure(role, min(amounts[-2:], key=lambda each: abs(each.value)), label, plain)  # the other is its base
     elif role == Role.NET:
         yield Figure(role, max(amounts, key=lambda each: abs(each.value)), label, plain)
@@ -128,7 +155,7 @@ def _is_unknown(cell: Cell, word: str, start: int, end: int) -> bool:
     return len(word) > 1 and word.isalpha() and word not in months() and not SIGN.match(cell.text[start : end + 1])
 
 
-def _role(tags: set[Tag], has_rate: bool) -> Role | None:
+def _role(tags: set[Tag]) -> Role | None:
     names_sum = not tags.isdisjoint((Tag.TOTAL, Tag.GROSS, Tag.DUE))
     if Tag.NOT_MONEY in tags or Tag.QUANTITY in tags:
         return None
@@ -140,12 +167,8 @@ def _role(tags: set[Tag], has_rate: bool) -> Role | None:
         return Role.PAID
     if Tag.ADJUSTMENT in tags and tags.isdisjoint((Tag.NET, Tag.INCLUDING, Tag.EXCLUDING) if names_sum else (Tag.NET,)):
         return Role.ADJUSTMENT
-    if Tag.TAX in tags and Tag.OF_WHICH in tags:
-        return Role.GROSS if names_sum and not has_rate and Tag.INCLUDING in tags else Role.INCLUDED_TAX
-    if Tag.TAX in tags and Tag.INCLUDING in tags:
-        if Tag.DUE in tags:
-            return Role.DUE
-        return Role.INCLUDED_TAX if has_rate and not names_sum else Role.GROSS
+    if Tag.TAX in tags and not tags.isdisjoint((Tag.INCLUDING, Tag.OF_WHICH)):
+        return Role.DUE if Tag.DUE in tags else Role.INCLUDED_TAX
     if (
         Tag.EXCLUDING in tags
         or (Tag.NET in tags and Tag.DUE not in tags)

@@ -87,11 +87,16 @@ def own_tax_id(
         beside = {cell, document.left_of(cell)}
         if beside & own:
             return 1
-        if beside & theirs or any(other.has(Tag.THIRD_PARTY) for other in document.near(cell, 2)):
+        if beside & theirs or any(
+            other.has(Tag.THIRD_PARTY) and other.row <= cell.row for other in document.near(cell, 2)
+        ):
             return 0
-        if parties.in_foot(cell) or cell.row >= len(document.rows) - 3 > first_other:
+        if parties.in_foot(cell):
             return 2
-        return 3 if cell.row < first_other and (supplier is not None and min(c.row for c in own) <= cell.row) else 0
+        above = [other for other in own if other.row <= cell.row]
+        in_column = any(abs(other.left - cell.left) < 3 and cell.row - other.row < 4 for other in above)
+        crossed = any(other.row <= cell.row and other.left < cell.right and cell.left < other.right for other in theirs)
+        return 3 if above and (cell.row < first_other or (in_column and not crossed)) else 0
 
     return min((each for each in found if rank(each)), key=lambda each: (not each.checked, rank(each)), default=None)
 

@@ -13,9 +13,9 @@ from billtray.reading.layout.document import Document, Labelled
 from billtray.reading.layout.kind import Title, is_quoted
 from billtray.reading.layout.options import PLAUSIBLE, RULED_OUT, STRONG, Option, Options
 from billtray.reading.layout.sheet import PUNCTUATION, Label, Span
-from billtray.reading.vocabulary import Tag, vocabulary
+from billtray.reading.vocabulary import Tag, fold, vocabulary
 
-_PLACE = re.compile(r"[^\W\d][^\d,:]{1,30}, ?(\w+\.? )?")  # "Berlin, den "
+_PLACE = re.compile(r"(?:[AÀV] )?([^\W\d][^\d,:]{1,30}?),? (?:([a-zì.]{1,4}) )?")  # "Berlin, den "
 _RANGE = re.compile(r" ?([-–]|to|bis|au|t/m|al|a|do) ?")
 
 
@@ -59,7 +59,7 @@ class Dates:
         hint = self._order(printed) if printed.is_ambiguous else None
         day = printed.value(hint.order if hint else None)
         option = options.offer(day.isoformat(), score, printed, why)
-        if option.span is not printed:
+        if option.span is not printed or len(option.why) > 1:
             return option
         repeats = sum(other.text == printed.text for other in self._document.dates) > 1
         option.misread = not (repeats or self._document.is_legible(printed))
@@ -71,8 +71,12 @@ class Dates:
             option.veto = Doubt(Reason.AMBIGUOUS_DATE, detail, Field.ISSUE_DATE)
             options.offer(other.isoformat(), score, printed, f"{why}, read month first").veto = option.veto
         else:
-            option.veto = checks.implausible_date(day, self.due_date(option), self._today)
+            self.check(option)
         return option
+
+    def check(self, option: Option) -> None:
+        issued = date.fromisoformat(option.value)
+        option.veto = checks.implausible_date(issued, self.due_date(option), self._today) or option.veto
 
     def _labelled(self, *tags: Tag) -> list[Labelled[PrintedDate]]:
         document = self._document
@@ -102,7 +106,10 @@ class Dates:
             and not any(c.has(Tag.INVOICE, Tag.INVOICE_NUMBER) for c in self._document.rows[label.cell.row])
         ):
             return 0.45  # a column of a table of payments
-        return 0.85 if label.cell.page == 0 and self._document.depth(label.cell) < 0.6 else 0.8
+        if label.cell.page == 0 and self._document.depth(label.cell) < 0.6:
+            return 0.85
+        # Further down it may be the day of printing or signing.
+        return 0.8 if all(each in self.taken or each.text == found.value.text for each in self._document.dates) else 0.6
 
     def _in_imprint(self, label: Label) -> bool:
         """The printer's permit at the foot of a Philippine invoice has a date of issue too."""
@@ -145,16 +152,16 @@ class Dates:
         for printed in head:
             left, above = document.left_of(printed.cell), document.above(printed, 1)
             lead = printed.before or (left.text + " " if left and printed.left - left.right < 150 else "")
-            headed = above is not None and (above.text.endswith(":") or above.has(Tag.DATE, Tag.PERIOD))
+            headed = (
+                above is not None
+                and above not in document.with_digits
+                and (above.text.endswith(":") or above.has(Tag.DATE, Tag.PERIOD))
+            )
             ends = not re.search(r"[^\W\d]{3}", printed.after)
-            if labelled:
-                self.offer(options, printed, 0.3, "it has no label")
-            elif (
-                _PLACE.fullmatch(lead)
-                and ends
-                and not (printed.cell if printed.before else left or printed.cell).has(Tag.DUE, Tag.PAID, Tag.DATE)
-            ):
+            if ends and self._is_place(lead):
                 self.offer(options, printed, 0.82, "it follows the name of a place, as in a letter")
+            elif labelled:
+                self.offer(options, printed, 0.3, "it has no label")
             elif not lead and ends and not headed and distinct == 1 and document.depth(printed.cell) < 0.4:
                 self.offer(options, printed, 0.8, "it stands by itself at the head, and no other date could be meant")
             else:
@@ -163,6 +170,14 @@ class Dates:
                 )
         for printed, why in self.taken.items():
             self.offer(options, printed, RULED_OUT, why)
+
+    def _is_place(self, lead: str) -> bool:
+        """Whether it is a town that the document also names in an address."""
+        place = _PLACE.fullmatch(lead)
+        if place is None or (place[2] and fold(place[2]).rstrip(".") not in vocabulary().dated):
+            return False
+        town = re.escape(place[1])
+        return bool(re.search(rf"\d{{2}}(?: ?[A-Z]{{2}})?,? {town}\b", self._document.text, re.IGNORECASE))
 
     def _in_priced_row(self, printed: PrintedDate) -> bool:
         cells = (cell for cell in self._document.rows[printed.cell.row] if cell is not printed.cell)
@@ -188,7 +203,7 @@ class Dates:
         return self._hint
 
     def _order_by_terms(self, issued: PrintedDate) -> DateOrder | None:
-        if self._due is None or self._due is issued:
+        if self._due is None or self._due is issued or self._due.mark not in ("", issued.mark):
             return None
         gaps = {order: (self._due.value(order) - day).days for order, day in issued.readings.items()}
         terms = {

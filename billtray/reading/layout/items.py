@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import permutations
+from itertools import permutations, product
 
 from billtray.domain.checks import CENT
 from billtray.domain.invoice import LineItem
@@ -28,13 +28,29 @@ class _Row:
 def find_lines(document: Document, figures: list[Figure], net: Decimal, orders: Sequence[Span]) -> tuple[LineItem, ...]:
     """`net` is positive, as the lines of a credit note come out too."""
     rows = list(_rows(document, figures, orders))
+    subtotals = {figure.size for figure in figures if figure.role == Role.NET}
     for column in range(1, _COLUMNS_TRIED + 1):
         running = Decimal(0)
         for count, row in enumerate(rows, 1):
             running += _amount(row, column).value
-            if net and abs(abs(running) - net) <= CENT:
-                return tuple(_line(document, each, column, 1 if running > 0 else -1) for each in rows[:count])
+            if abs(running) != net and abs(running) not in subtotals:
+                continue
+            later = [
+                each for each in figures if each.role == Role.ADJUSTMENT and each.amount.cell.row > row.cells[0].row
+            ]
+            if (extras := _extras(later, net - abs(running))) is not None:
+                return (*(_line(each, column, 1 if running > 0 else -1) for each in rows[:count]), *extras)
     return ()
+
+
+def _extras(adjustments: list[Figure], missing: Decimal) -> list[LineItem] | None:
+    """The discounts and charges under a subtotal, as lines, if they make up what is missing."""
+    figures = [figure for figure in adjustments if figure.size][:3]
+    for signs in product((0, 1, -1), repeat=len(figures)):
+        signed = [(figure, sign * figure.size) for sign, figure in zip(signs, figures, strict=True) if sign]
+        if sum(amount for _, amount in signed) == missing:
+            return [LineItem(figure.label.text.strip(" :-"), None, None, amount) for figure, amount in signed]
+    return None
 
 
 def _rows(document: Document, figures: list[Figure], orders: Sequence[Span]) -> Iterator[_Row]:
@@ -66,7 +82,7 @@ def _amount(row: _Row, column: int) -> Amount:
     return money[-min(column, len(money))]
 
 
-def _line(document: Document, row: _Row, column: int, sign: int) -> LineItem:
+def _line(row: _Row, column: int, sign: int) -> LineItem:
     amount = _amount(row, column)
     before = row.numbers[: row.numbers.index(amount)][-5:]
     quantity, price = _factors(before, abs(amount.value))

@@ -62,7 +62,7 @@ def find_kind(document: Document, titles: list[Title], negative_total: bool) -> 
     _offer_own_kind(document, own, negative_total, options)
     _offer_statement(document, titles, options)
     _offer_other(document, titles, own, options)
-    if not options:
+    if not options and document.cells:
         _offer_without_title(document, negative_total, options)
     return options
 
@@ -78,6 +78,8 @@ def _title(document: Document, label: Label) -> Title | None:
         if kind == Tag.CITED and bare.isdisjoint((Tag.CITED, Tag.ORDER)):
             return None
         kind = Tag.CORRECTION if Tag.CORRECTION in bare else kind
+    elif label.means(Tag.OTHER_NUMBER, Tag.ORDER_NUMBER, Tag.INVOICE_NUMBER):
+        return None
     if kind == Tag.NOT_INVOICE:
         return Title(label, kind, alone=True) if len(cell.words) <= 8 and not _in_priced_row(document, cell) else None
     large = cell.height > _LARGER * document.line_height
@@ -136,7 +138,11 @@ def _offer_own_kind(document: Document, own: list[Title], negative_total: bool, 
 
 def _unknown_heading(document: Document, main: Title) -> Cell | None:
     """A heading that mentions a credit or another kind of paper in words of its own, above a mere invoice number."""
-    above = (cell for cell in document.cells if cell.row < main.label.cell.row and len(cell.words) <= 6)
+    above = (
+        cell
+        for cell in document.cells
+        if cell.page == main.label.cell.page and cell.row < main.label.cell.row and len(cell.words) <= 6
+    )
     kinds = (*_CREDITS, Tag.STATEMENT, Tag.CITED)
     return next((cell for cell in above if cell.has(*kinds) and cell not in document.with_digits), None)
 
@@ -194,17 +200,31 @@ def _offer_other(document: Document, titles: list[Title], own: list[Title], opti
         leads = title.size > _LARGER * document.line_height or cell.row < 3
         if not own:
             # Only a heading is safe: an invoice in an unknown language may still name its order.
-            safe = (title.alone and (leads or title.kind == Tag.NOT_INVOICE)) and not _asks_for_money(document, title)
+            heads = title.size > _LARGER * document.line_height or (
+                title.alone and (leads or title.kind == Tag.NOT_INVOICE)
+            )
+            safe = (heads or (leads and _is_quote(document, title))) and not _asks_for_money(document, title)
             options.offer(DocumentType.OTHER, 0.9 if safe else 0.45, title.label, why)
         elif title.kind == Tag.NOT_INVOICE and (leads or not headings or title.size >= size * 0.95):
             options.offer(DocumentType.OTHER, 0.92, title.label, why)
             if not headings and leads and DocumentType.INVOICE in options:
                 options[DocumentType.INVOICE].limit(0.4, "an invoice is only named in it")
         elif title.kind == Tag.CITED and title.alone and _rivals(title, headings, own, size) and leads:
-            options.offer(DocumentType.OTHER, 0.9, title.label, why)
+            _contest(options, title.label, why)
     for label in document.labels(Tag.DISCLAIMER):
         if label.cell.page == first_page:
-            options.offer(DocumentType.OTHER, 0.9, label, f"it says {quoted(label.text)}")
+            _contest(options, label, f"it says {quoted(label.text)}")
+
+
+def _contest(options: Options, label: Label, why: str) -> None:
+    """Enough against an invoice to hold it, and too little to ignore it."""
+    options.offer(DocumentType.OTHER, options.best.score if options.best else 0.9, label, why)
+
+
+def _is_quote(document: Document, title: Title) -> bool:
+    """It has the number of a quote or a delivery note, speaks of one again, and never of an invoice."""
+    never = (Tag.INVOICE, Tag.INVOICE_NUMBER, Tag.DUE, Tag.DUE_DATE)
+    return title.label.means(Tag.OTHER_NUMBER) and bool(document.labels(Tag.CITED)) and not document.labels(*never)
 
 
 def _asks_for_money(document: Document, title: Title) -> bool:
@@ -223,7 +243,8 @@ def _offer_without_title(document: Document, negative_total: bool, options: Opti
     kind = DocumentType.CREDIT_NOTE if negative_total else DocumentType.INVOICE
     priced = any(amount.looks_like_money for amount in document.amounts)
     mentions = document.labels(Tag.INVOICE, Tag.INVOICE_NUMBER, Tag.ISSUE_DATE)
-    if not priced and not mentions and not document.labels(Tag.TOTAL, Tag.GROSS, Tag.DUE):
+    telling = (*mentions, *document.labels(Tag.TOTAL, Tag.GROSS, Tag.DUE))
+    if not priced and all(label.cell.is_prose for label in telling):
         # OCR finds nothing like an invoice in a bad scan of one, either.
         legible = len(document.cells) <= 6 or sum(document.is_legible(c.span()) for c in document.cells) > 0.7 * len(
             document.cells

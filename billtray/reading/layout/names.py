@@ -56,12 +56,16 @@ def legal_form(span: Span) -> Span | None:
     return None
 
 
+def has_postcode(cell: Cell) -> bool:
+    return bool(_POSTCODE.search(cell.text))
+
+
 def is_address(cell: Cell) -> bool:
     text = cell.text
     if cell.has(Tag.STREET) and (any(map(str.isdigit, text)) or "," in text):
         return True
     labelled = bool(cell.labels) and cell.labels[0].start == 0 and not cell.labels[0].means(Tag.STREET, Tag.NOT_A_NAME)
-    return not labelled and bool(_POSTCODE.search(text) or _HOUSE.search(text))
+    return not labelled and (has_postcode(cell) or bool(_HOUSE.search(text)))
 
 
 def name_at(cell: Cell, start: int = 0) -> Span | None:
@@ -78,10 +82,22 @@ def name_at(cell: Cell, start: int = 0) -> Span | None:
         end = end if runs_on and not followed else form.end
     elif cut and cut[0] in (" - ", " – ") and not re.search(r"[\d@]", text[end:]) and not cell.labels:
         end = len(text)
+    elif cut and cut[0] == ", " and re.fullmatch(r"[^\d@:]+ (&|and) [^\d@:,]+", text[end:]):
+        end = len(text)  # partners
     elif cut and cut[0].startswith(":"):
         return None
     span = cell.span(start, end)
     return span if _could_be_name(span, form is not None and form.end <= end) else None
+
+
+def stated_name(cell: Cell, start: int) -> Span | None:
+    """The name after a label and its colon, which vouch for words that would not pass elsewhere."""
+    if name := name_at(cell, start):
+        return name
+    stated = re.match(r"[ :]*: ?([^\W\d][^:@|·•,]{1,60})$", cell.text[start:])
+    if stated is None or any(label.start >= start and label.means(Tag.NOT_A_NAME, Tag.STREET) for label in cell.labels):
+        return None
+    return cell.span(start + stated.start(1))
 
 
 def company_in(cell: Cell) -> Span | None:
@@ -104,6 +120,9 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
     if not 2 <= len(text) <= 90 or len(words) > 10 or re.search(r"@|www\.|https?:|[€$£%=<>]|\d[.,/]\d", text):
         return False
     labels = [label for label in span.cell.labels if label.overlaps(span)]
+    tokens = [start for _, start, _ in span.cell.tokens if span.start <= start < span.end]
+    if all(any(label.start <= start < label.end for label in labels) for start in tokens):
+        return False
     if has_form:
         first = labels[0] if labels and labels[0].start == span.start else None
         leads_in = first is not None and first.means(
@@ -111,13 +130,17 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         )
         plain_words = sum(word.isalpha() and word.islower() and word not in _LINKS for word in words[:-1])
         return (
-            not (leads_in and len(words) > 2 and first and first.text.lower() != "bill")
+            not (leads_in and len(words) > 2 and first and first.phrase != ("bill",))
             and plain_words < 3
             and not words[0].isdigit()
         )
-    if sum(map(str.isalpha, text)) < max(3, len(text) * 0.6) or re.search(r"(^| )\d+[a-z]?( |$)|\d{4}|[!?]", text):
+    if sum(map(str.isalpha, text)) < max(3, len(text) * 0.6) or re.search(
+        r"(^| )\d+[a-z]? |\d{5}|(19|20)\d\d|[!?]", text
+    ):
         return False
-    if any(label.means(*_NEVER_IN_A_NAME) for label in labels):
+    if any(
+        label.means(*_NEVER_IN_A_NAME) and (label.phrase != ("bill",) or label.start > span.start) for label in labels
+    ):
         return False
     if (
         labels
@@ -125,7 +148,5 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         and labels[0].means(Tag.PERSON, Tag.NOT_A_NAME, Tag.THIRD_PARTY, Tag.CONTACT)
     ):
         return False
-    tokens = [start for _, start, _ in span.cell.tokens if span.start <= start < span.end]
-    all_known = all(any(label.start <= start < label.end for label in labels) for start in tokens)
     lower = sum(word.islower() and word not in _LINKS for word in words)
-    return not all_known and (lower <= 2 if text[0].isupper() else len(words) <= 2)
+    return lower <= 2 if text[0].isupper() else len(words) <= 2

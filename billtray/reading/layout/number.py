@@ -8,6 +8,7 @@ from billtray.domain.content import Method
 from billtray.domain.invoice import number_key
 from billtray.reading.layout.document import Document, Labelled
 from billtray.reading.layout.kind import Title, is_quoted
+from billtray.reading.layout.names import is_address
 from billtray.reading.layout.options import PLAUSIBLE, RULED_OUT, STRONG, Option, Options, quoted
 from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
 from billtray.reading.vocabulary import Tag
@@ -135,7 +136,11 @@ def _label_score(document: Document, found: Labelled[Span], titled: dict[Label, 
     if "#" in label.phrase or label.means(Tag.INVOICE_NUMBER):
         return 0.95 if label.opens else 0.82
     # Only the word "invoice" stands before it.
-    if document.is_date(value) or re.fullmatch(r"\d|(19|20)\d\d|\d\d?[/.-](19|20)\d\d", value.text):
+    if (
+        value.before.endswith("(")
+        or document.is_date(value)
+        or re.fullmatch(r"\d|(19|20)\d\d|\d\d?[/.-](19|20)\d\d", value.text)
+    ):
         return RULED_OUT if document.is_date(value) else 0.45
     if label not in titled:
         return 0.55
@@ -149,12 +154,19 @@ def _bare_score(document: Document, found: Labelled[Span], titled: dict[Label, T
     label, cell = found.label, found.label.cell
     if label.start > 0 or cell.has(Tag.STREET) or found.value.after.startswith(","):
         return 0.3
-    above = document.above(label, 1)
-    if above and above.has(Tag.CUSTOMER, Tag.SUPPLIER, Tag.ORDER, Tag.CITED) and not above.has(*_OWN):
+    above = document.above(label.cell.span(), 1.5)
+    if (
+        above
+        and above not in document.with_digits
+        and above.has(Tag.CUSTOMER, Tag.SUPPLIER, Tag.ORDER, Tag.CITED)
+        and not above.has(*_OWN)
+    ):
         return RULED_OUT
     near = (title for title in titled.values() if title.label.means(*_OWN, Tag.STATEMENT))
-    close = any(title.label.cell.page == cell.page and -2 <= cell.row - title.label.cell.row <= 5 for title in near)
-    return 0.82 if close and (found.relation != "under" or len(found.value.text) > 2) else 0.55
+    rows = [cell.row - title.label.cell.row for title in near if title.label.cell.page == cell.page]
+    if not any(-2 <= each <= 5 for each in rows) or (found.relation == "under" and len(found.value.text) < 3):
+        return 0.55
+    return 0.82
 
 
 def _after_wordy_title(document: Document, label: Label) -> Span | None:
@@ -182,4 +194,5 @@ def _offer_unlabelled(document: Document, taken: dict[str, Labelled[Span]], opti
 
 def _may_hold_number(document: Document, cell: Cell) -> bool:
     priced = any(amount.has_cents for other in document.rows[cell.row] for amount in document.amounts_in(other))
-    return not (priced or cell.is_prose or cell.has(Tag.STREET, *_OF_OTHER_THINGS) or cell.text.startswith("+"))
+    in_address = is_address(cell) and any(other is not cell and is_address(other) for other in document.near(cell, 1))
+    return not (priced or in_address or cell.is_prose or cell.has(Tag.STREET, *_OF_OTHER_THINGS) or cell.text[0] == "+")

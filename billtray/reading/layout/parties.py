@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from billtray.domain.suppliers import name_key, plain_words, resembles
 from billtray.reading.layout.document import Document
-from billtray.reading.layout.names import company_in, is_address, legal_form, name_at
+from billtray.reading.layout.names import company_in, has_postcode, is_address, legal_form, name_at, stated_name
 from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
 from billtray.reading.vocabulary import Tag
 
@@ -68,7 +68,7 @@ class Parties:
                 self.customer_cells |= party.cells
 
     def in_foot(self, cell: Cell) -> bool:
-        return self._document.depth(cell) > 0.85
+        return self._document.depth(cell) > 0.85 or cell.row >= max(len(self._document.rows) - 4, 12)
 
     def block_from(self, first: Cell) -> list[Cell]:
         """The lines that follow one another closely, and share an edge or their middle."""
@@ -111,7 +111,7 @@ class Parties:
 
     def _name_among(self, label: Label, lines: list[Cell]) -> Span | None:
         rest = _rest_of(label)
-        found = [name_at(label.cell, rest.start)] if rest.text.strip(PUNCTUATION) else []
+        found = [stated_name(label.cell, rest.start)] if rest.text.strip(PUNCTUATION) else []
         for cell in lines[1:4]:
             first = cell.labels[0] if cell.labels and cell.labels[0].start == 0 else None
             if first and first.means(Tag.NAME, Tag.PERSON) and first.after.lstrip().startswith(":"):
@@ -132,8 +132,10 @@ class Parties:
         for cell in document.cells:
             if cell in taken or (0 < cell.page < last_page and document.depth(cell) < 0.85) or self._in_table(cell):
                 continue
-            name = name_at(cell) if not cell.is_prose else None
-            if name and not legal_form(name) and (cell in inside or (name.end == len(cell.text) and is_address(cell))):
+            name = name_at(cell)
+            if name and cell.is_prose and not (legal_form(name) and is_address(cell)):
+                name = None
+            if name and not legal_form(name) and (cell in inside or self._is_street(name)):
                 continue
             if name:
                 block = self.block_from(cell)
@@ -142,6 +144,19 @@ class Parties:
                 yield Mention(name, None, block)
             elif " " in cell.text and (company := company_in(cell)):
                 yield Mention(company)
+
+    def _is_street(self, name: Span) -> bool:
+        """In the first line, "Studio 54" is a name unless a town follows it."""
+        cell = name.cell
+        if not name.text[-1].isdigit():
+            return name.end == len(cell.text) and is_address(cell)
+        under = self._document.below(name)
+        return (
+            cell.row > 1
+            or cell.has(Tag.STREET)
+            or name.end < len(cell.text)
+            or (under is not None and has_postcode(under))
+        )
 
     def _in_table(self, cell: Cell) -> bool:
         document = self._document
@@ -195,7 +210,7 @@ def _is_own(name: str, own: str) -> bool:
 
 
 def _grouped(mentions: list[Mention]) -> list[Party]:
-    """One party for each name. A logo's "ACME" joins "Acme Tools Ltd"."""
+    """One party for each name. A logo's "ACME" joins "Acme Tools Ltd", and so does "Acme Tools Billing"."""
     parties: dict[str, Party] = {}
     for mention in mentions:
         parties.setdefault(name_key(mention.name.text), Party([])).mentions.append(mention)
@@ -205,4 +220,10 @@ def _grouped(mentions: list[Mention]) -> list[Party]:
         longer = [other for name, other in parties.items() if name != key and name.startswith(key)]
         if len(longer) == 1 and not legal_form(party.name) and not re.search(r"\d", key):
             longer[0].mentions += parties.pop(key).mentions
+    firms = {key: party for key, party in parties.items() if len(key) >= 4 and legal_form(party.name)}
+    for key, party in list(parties.items()):
+        is_customer = any(mention.is_as(Tag.CUSTOMER) for mention in party.mentions)
+        firm = firms.get("".join(plain_words(party.name.text)[:-1]))
+        if firm and key not in firms and not is_customer:
+            firm.mentions += parties.pop(key).mentions
     return list(parties.values())

@@ -184,12 +184,15 @@ def _join(cell: Cell, following: Cell) -> bool:
 
 
 def _rows(cells: list[Cell]) -> Iterator[list[Cell]]:
-    rows: list[list[Cell]] = []
-    for cell in sorted(cells, key=lambda cell: cell.top + cell.bottom):
-        if rows and _level(rows[-1], cell):
-            rows[-1].append(cell)
-        else:
-            rows.append([cell])
+    rows = [[cell] for cell in sorted(cells, key=lambda cell: cell.top + cell.bottom)]
+    # Closest first, so that a block at a slightly different height does not part a label from its value.
+    for tolerance in (0.15, 0.45):
+        parts, rows = rows, []
+        for part in parts:
+            if rows and _level(rows[-1][0], part[0], tolerance):
+                rows[-1] += part
+            else:
+                rows.append(part)
     for row in rows:
         joined: list[Cell] = []
         for cell in sorted(row, key=lambda cell: cell.left):
@@ -198,10 +201,9 @@ def _rows(cells: list[Cell]) -> Iterator[list[Cell]]:
         yield joined
 
 
-def _level(row: list[Cell], cell: Cell) -> bool:
-    first = row[0]
+def _level(first: Cell, cell: Cell, tolerance: float) -> bool:
     offset = (cell.top + cell.bottom - first.top - first.bottom) / 2
-    return offset < 0.45 * min(first.height, cell.height) or abs(cell.bottom - first.bottom) < 0.2 * first.height
+    return offset < tolerance * min(first.height, cell.height) or abs(cell.bottom - first.bottom) < 0.2 * first.height
 
 
 def _mark(cell: Cell) -> None:

@@ -64,12 +64,13 @@ class Sums:
         taxes = sorted(filter(None, self.taxes), reverse=True)
         for extra in self._extras:
             for tax in taxes:
-                if any(base and agree(base + extra + tax, total) for base in bases):
+                if tax * 2 < total and any(base and agree(base + extra + tax, total) for base in bases):
                     net = next((base for base in bases if not extra and agree(base + tax, total)), total - tax)
                     yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
         for tax in taxes:
             net = total - tax
-            if tax <= net * _HIGHEST_RATE and (net in self.printed or any(is_tax_on(tax, net, r) for r in self._rates)):
+            fits = net in self.printed or any(is_tax_on(tax, net, rate) for rate in self._rates)
+            if fits and tax <= net * _HIGHEST_RATE and self._allows(net, total):
                 yield Sum(net, tax, f"it holds the tax of {tax} on {net}")
         for net in self.nets:
             tax = total - net
@@ -83,6 +84,12 @@ class Sums:
         if self._ends_a_column(amount):
             tax = max(self.taxes, default=None)
             yield Sum(total - tax if tax is not None and tax < total else None, tax, "the amounts above add up to it")
+
+    def _allows(self, net: Decimal, total: Decimal) -> bool:
+        """Whether the subtotals leave room for this net amount: there is none, it has tax in it, or a step is printed."""
+        return not self.nets or any(
+            each in (net, total) or abs(each - net) in self.printed - {total - net} for each in self.nets
+        )
 
     def _ends_a_column(self, amount: Amount) -> bool:
         """Whether it is the sum of two or more amounts straight above it, none of them a payment."""

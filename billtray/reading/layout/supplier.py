@@ -30,6 +30,7 @@ class SupplierFinder:
         ]
         self._open = [party for party in parties.all if not party.is_customer and not self._is_bystander(party)]
         self._addressed = [party for party in self._open if any(m.has_address or m.label for m in party.mentions)]
+        self._has_customer = any(party.is_customer for party in parties.all)
         self._letterhead = self._find_letterhead()
         self.options = Options()
         self.party_of: dict[str, Party] = {}
@@ -90,23 +91,23 @@ class SupplierFinder:
         ]
         if not rivals and party is self._letterhead:
             yield 0.25, "no other firm could be meant"
-        elif not rivals and (addressed or has_form) and any(other.is_customer for other in self._parties.all):
+        elif not rivals and (addressed or has_form) and self._has_customer:
             yield 0.3, "it is the only firm besides the customer"
+        elif party is self._letterhead and self._has_customer:
+            yield 0.1, "the customer is another"
 
     def _domain_grounds(self, party: Party) -> Iterator[tuple[float, str]]:
         own_cells = party.cells
         best = (0.0, "")
         for cell, match in self._domains:
             if _owns(party.name.text, match["host"]):
-                personal = match["user"] and not _FIRM_MAILBOX.fullmatch(match["user"])
                 # Customers' own addresses are printed too, mostly in their block.
-                points = (
-                    (0.05 if cell in own_cells else 0.15)
-                    if personal
-                    else 0.15
-                    if cell in own_cells and match["user"]
-                    else 0.3
-                )
+                if match["user"] and not _FIRM_MAILBOX.fullmatch(match["user"]):
+                    points = 0.05 if cell in own_cells else 0.15
+                elif cell in own_cells:
+                    points = 0.15 if match["user"] else 0.3
+                else:
+                    points = 0.4 if self._parties.in_foot(cell) else 0.3
                 best = max(best, (points, f"it matches {match['host']}"))
         if best[0]:
             yield best
@@ -137,24 +138,23 @@ class SupplierFinder:
         if any(not other.is_customer and other.mentions[0].name.cell not in first.block for other in level):
             return None
         earlier = [other for other in document.cells[: document.cells.index(cell)] if other.row < cell.row]
-        if any(map(is_address, earlier)):
+        if any(is_address(other) and len(other.text) > 10 for other in earlier):
             return None  # the letterhead is a logo and an address
-        has_customer = any(other.is_customer for other in self._parties.all)
         high = document.depth(cell) < _LETTERHEAD and len(earlier) < 8
-        return party if high or (not earlier and (has_customer or not first.has_address)) else None
+        first_words = len(earlier) < 3 and document.depth(cell) < 0.35
+        return party if high or (first_words and (self._has_customer or not first.has_address)) else None
 
     def _is_return_address(self, mention: Mention) -> bool:
         rest = mention.name.after
         return (
             mention.name.start < 3
-            and bool(re.match(r" ?[-–—·•|●▪*/,] ?\S.*\d{4}", rest))
+            and bool(re.match(r" ?[-–—·•|●▪*/,] ?\S.*(\d\D+\d{4}|\d{4}\D+\d)", rest))
             and is_address(mention.name.cell)
         )
 
     def _in_imprint(self, mention: Mention) -> bool:
         document, cell = self._document, mention.name.cell
-        last_rows = cell.row >= len(document.rows) - 4 and cell.row > 8
-        if not (self._parties.in_foot(cell) or last_rows):
+        if not self._parties.in_foot(cell):
             return False
         return "©" in cell.text or any(other.has(*_CREDENTIALS) for other in document.near(cell, 3))
 
@@ -179,8 +179,9 @@ class SupplierFinder:
             for label in each.labels
         ):
             return True
-        printing = re.search(r"print|press\b", cell.folded) and cell.row > len(document.rows) * 0.6
-        return bool(printing) or any(re.search(r"accredit|printer", each.folded) for each in document.near(cell, 1))
+        # Philippine invoices name their accredited printer at the foot.
+        imprint = any(re.search(r"accredit|printer|to print", each.folded) for each in document.near(cell, 3))
+        return imprint and cell.row >= len(document.rows) - 8
 
 
 def _owns(name: str, host: str) -> bool:

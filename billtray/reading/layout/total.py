@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 
-from billtray.domain.checks import agree
 from billtray.domain.content import Method
 from billtray.domain.invoice import Field, as_text
 from billtray.domain.reading import Doubt
@@ -102,24 +101,39 @@ class Totals:
         size, whole = Decimal(option.value), Decimal(other.value)
         roles, sums = self._roles.get(size, set()), self._sums
         found = self._explained.get(whole)
-        if roles == {Role.DUE} and (not size or sums.bridges(whole, size, *_SETTLEMENTS)) and other.score >= STRONG:
+        if roles == {Role.DUE} and other.score >= STRONG and self._is_balance(size, whole):
             option.limit(RULED_OUT, f"it is what is left to pay of {whole}")
         elif found and found.tax and whole > size and (found.net == size or size in sums.nets or size == found.tax):
             option.limit(RULED_OUT, f"it is a part of {whole}")
-        elif _comes_before(option, other) and other.score >= STRONG and self._leads_to(size, whole, roles):
-            option.limit(RULED_OUT + 0.1, f"it is a step towards {whole}")
+        elif other.score >= STRONG and self._precedes(option, other) and self._leads_to(size, whole, roles):
+            option.limit(0.3, f"it is a step towards {whole}")
         elif found and size not in self._explained and _in_other_currency(option.span, other.span):
-            option.limit(RULED_OUT + 0.1, f"it is {whole} in another currency")
+            option.limit(0.3, f"it is {whole} in another currency")
+
+    def _precedes(self, option: Option, other: Option) -> bool:
+        """In the reckoning, that is: the amount due may also be printed at the head."""
+        size, whole = Decimal(option.value), Decimal(other.value)
+        due, other_due = (Role.DUE in self._roles.get(each, ()) for each in (size, whole))
+        return other_due if due != other_due and not (due and whole > size) else _comes_before(option, other)
+
+    def _is_balance(self, due: Decimal, whole: Decimal) -> bool:
+        sums = self._sums
+        if not due or sums.bridges(whole, due, *_SETTLEMENTS):
+            return True
+        # An unlabelled payment will do, if the whole adds up and no discount could be meant.
+        deducted = whole > due and whole - due in sums.printed and whole - due not in sums.taxes
+        return deducted and whole in self._explained and not sums.bridges(whole, due, Role.ADJUSTMENT)
 
     def _leads_to(self, size: Decimal, whole: Decimal, roles: set[Role]) -> bool:
-        if self._sums.bridges(size, whole, Role.ADJUSTMENT, Role.TAX):
+        steps = (Role.ADJUSTMENT, Role.TAX) if whole > size else (Role.ADJUSTMENT,)
+        if whole and self._sums.bridges(size, whole, *steps):
             return True
         parts = [
             figure.size for figure in self.figures if figure.role in (Role.TOTAL, Role.GROSS) and figure.size < whole
         ]
         found = self._explained.get(whole)
         targets = [whole, *([found.net] if found and found.net else [])]
-        return Role.DUE not in roles and size < whole and any(agree(sum(parts, Decimal(0)), each) for each in targets)
+        return Role.DUE not in roles and size < whole and len(parts) > 1 and sum(parts) in targets
 
     def _check(self, best: Option, taught: Amount | None) -> None:
         size = Decimal(best.value)
@@ -161,7 +175,7 @@ class Totals:
             for other in self._document.amounts_in(row[-1]):
                 aligned = other.cell.left < amount.cell.right and amount.cell.left < other.cell.right
                 foreign = _in_other_currency(other, amount)
-                larger = other.has_cents and abs(other.value) > size and not other.after.strip()
+                larger = other.has_cents and other.value * amount.value > size * size and not other.after.strip()
                 if larger and aligned and other not in known and not foreign and not other.cell.has(Tag.REGISTER):
                     return other
         return None

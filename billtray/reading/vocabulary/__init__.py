@@ -56,6 +56,7 @@ class Tag(StrEnum):
     EXCLUDING = auto()
     PLUS = auto()
     OF_WHICH = auto()
+    BASE = auto()  # leads to the amount on which a tax is charged
     ADJUSTMENT = auto()  # shipping, discounts, rounding
     PAID = auto()
     WITHHELD = auto()
