@@ -2,7 +2,7 @@
 
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar, cast
 
 from billtray.config import Config, load_config
 from billtray.config.orders import OrdersSettings
@@ -13,6 +13,8 @@ from billtray.store.database import Store
 from billtray.store.schema import open_store
 
 if TYPE_CHECKING:
+    from billtray.mailbox.gmail import GmailMailbox
+    from billtray.notify.email import Smtp
     from billtray.orders.source import OrderSource
     from billtray.reading.reader import Reader
     from billtray.workers import Worker
@@ -129,6 +131,15 @@ class Wiring:
         from billtray.tracker.http import HttpTracker
 
         return self._open(HttpTracker(self.config.tracker))
+
+    @property
+    def mailer(self) -> "Smtp | GmailMailbox | None":
+        """What sends the digest."""
+        from billtray.notify.email import Smtp
+
+        if self.config.digest.smtp:
+            return Smtp(self.config.digest.smtp)
+        return cast("GmailMailbox", self.mailbox) if self.config.mailbox.kind == "gmail" else None
 
     @property
     def orders(self) -> "OrderSource | None":

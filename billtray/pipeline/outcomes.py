@@ -8,6 +8,7 @@ from billtray.domain.delivery import Delivery, Mail, Step, Task, outcome_of
 from billtray.domain.labels import Label
 from billtray.domain.mail import XML, Unpacked
 from billtray.domain.reasons import Reason
+from billtray.notify.text import one_line
 from billtray.store import deliveries, documents, mails, outbox, tasks
 
 UNSETTLED = (Label.FOR_PROCESSING, Label.REVIEW, Label.ERROR)
@@ -51,7 +52,9 @@ def settle(
         return
     deliveries.set_outcome(db, delivery, outcome, reason, detail)
     if tell and outcome in (Label.REVIEW, Label.ERROR) and outcome != delivery.outcome:
-        text = f"{_name(db, delivery)}: {reason.meaning}. {detail}".strip()
+        # An error's detail names the file and the fault. A review's is on its page, and a burst has to stay short.
+        why = f"{reason.meaning}. {one_line(detail, 140)}" if outcome == Label.ERROR else reason.meaning
+        text = f"{one_line(_name(db, delivery), 80)}: {why}".strip()
         outbox.tell_outcome(db, outcome, text, delivery.mail_id, delivery.case_id)
 
 

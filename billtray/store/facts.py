@@ -13,6 +13,8 @@ class Fact(StrEnum):
     FIRST_POLL = "first_poll"  # older mail under a final label is the work of another tool
     INTAKE_SINCE = "intake_since"
     LAST_POLL = "last_poll"  # the last one that worked
+    FIRST_CHECK = "first_check"  # of the watchdog, which misses no poll or digest from before it
+    LAST_CHECK = "last_check"
     INTAKE_PAUSED = "intake_paused"  # since when
     POSTING_PAUSED = "posting_paused"  # since when
     RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again

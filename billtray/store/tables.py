@@ -256,10 +256,46 @@ outbox = _table(
     _required("text", Words),
     Column("mail_id", ForeignKey("mails.id")),
     Column("case_id", ForeignKey("cases.id")),
-    _required("created_at", Moment),
+    _required("created_at", Moment, index=True),
+    _required("advice", Words, default=""),
+    _required("past", Words, default=""),
+    Column("since", Moment),
+    Column("answers", Integer),
+    Column("cleared_at", Moment),
+    _required("tries", Integer, default=0),
 )
 
-digests = _table("digests", _required("mark", Text, unique=True), _required("created_at", Moment))
+# A row for each problem that has been told and still lasts.
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("key", Text, primary_key=True),
+    _required("kind", Text, index=True),
+    _required("raised_at", Moment),
+    Column("notice_id", Integer),  # in the outbox, until it is delivered
+    _required("ending", Words),
+    _required("stalls", Boolean),
+)
+
+# What the watchdog's last check saw in the mailbox, which itself keeps no time of labelling.
+watched = Table(
+    "watched",
+    metadata,
+    Column("address", Text, primary_key=True),
+    _required("label", Choice(Label)),
+    _required("since", Moment),
+)
+
+digests = _table(
+    "digests",
+    _required("mark", Text, unique=True),
+    _required("created_at", Moment),
+    Column("day", Date),
+    Column("tried_at", Moment),
+    Column("delivered_at", Moment),
+    Column("failure", Words),
+    _required("short_form_told", Boolean, default=False),
+)
 
 # The review page.
 

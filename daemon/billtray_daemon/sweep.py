@@ -58,4 +58,4 @@ def sweep(wiring: Wiring, progress: Callable[[int], None] = lambda left: None) -
                 workers.stop()
         poller.sync_labels(wiring, insist=True)
     finally:
-        notices.deliver(wiring)
+        notices.deliver(wiring, at_once=True)

@@ -1,0 +1,72 @@
+"""Sending mail through an SMTP server."""
+
+import logging
+import smtplib
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from email.message import EmailMessage
+
+from billtray.config.notify import SmtpSettings
+from billtray.domain.errors import Service, ServiceDown
+
+log = logging.getLogger(__name__)
+
+_PORTS = {"tls": 465, "starttls": 587, "none": 25}
+_TIMEOUT = 30
+
+
+class Smtp:
+    def __init__(self, settings: SmtpSettings) -> None:
+        self._settings = settings
+        self._port = settings.port or _PORTS[settings.security]
+        self._name = f"{settings.host}:{self._port}"
+
+    def check(self) -> str:
+        with self._session():
+            return f"SMTP {self._name}"
+
+    def send(self, message: EmailMessage) -> None:
+        with self._session() as session:
+            refused = session.send_message(message)
+        if refused:  # the others have it, and must not get it twice
+            log.warning("The mail server %s refuses %s. Correct digest.to.", self._name, ", ".join(refused))
+
+    @contextmanager
+    def _session(self) -> Iterator[smtplib.SMTP]:
+        settings = self._settings
+        try:
+            context = ssl.create_default_context(cafile=settings.ca_file)
+            if settings.security == "tls":
+                session: smtplib.SMTP = smtplib.SMTP_SSL(settings.host, self._port, timeout=_TIMEOUT, context=context)
+            else:
+                session = smtplib.SMTP(settings.host, self._port, timeout=_TIMEOUT)
+            with closing(session):
+                if settings.security == "starttls":
+                    session.starttls(context=context)
+                if settings.username and settings.password:
+                    session.login(settings.username, settings.password.get_secret_value())
+                yield session
+                with suppress(OSError):  # the mail is accepted, however the farewell goes
+                    session.quit()
+        except (OSError, UnicodeError) as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: OSError | UnicodeError) -> ServiceDown:
+        match error:
+            case smtplib.SMTPAuthenticationError():
+                cause = "refuses the login. Check digest.smtp.username and password; Gmail needs an app password"
+            case UnicodeError():  # its text would quote the password
+                cause = "can only be given a name, username and password in ASCII. Change them in digest.smtp"
+            case smtplib.SMTPRecipientsRefused():
+                cause = f"refuses the recipients {', '.join(error.recipients)}. Check digest.to"
+            case smtplib.SMTPResponseException():
+                said = error.smtp_error
+                said = said.decode(errors="replace") if isinstance(said, bytes) else said
+                cause = f"answered {error.smtp_code} {' '.join(said.split())[:200]}. Check digest.sender and the login"
+            case ssl.SSLCertVerificationError():
+                cause = f"has a certificate that cannot be trusted: {error.verify_message}. Set digest.smtp.ca_file"
+            case _:
+                said = str(error.strerror or error).rstrip(".")
+                cause = f"cannot be used: {said}. Check digest.smtp.host, port and security"
+        return ServiceDown(Service.EMAIL, f"The mail server {self._name} {cause}.")

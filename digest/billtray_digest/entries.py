@@ -1,0 +1,151 @@
+"""The digest's rows, from the store. Each query reads only what is new or still open."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from sqlalchemy import Column, ColumnElement, Connection, func, select
+
+from billtray.clock import now
+from billtray.config import Config
+from billtray.domain.cases import OPEN, Case, Confirmed, Document, WaitsOn
+from billtray.domain.delivery import Delivery, Mail
+from billtray.domain.invoice import Invoice
+from billtray.domain.labels import FINAL, Label
+from billtray.domain.reasons import Reason
+from billtray.store import cases, mails, tables
+from billtray.store.rows import columns_of
+from billtray_digest.report import OPEN_GROUPS, Entry, Group
+
+Stored = TypeVar("Stored", Mail, Case)
+
+_FILES = tables.deliveries.c
+_GROUPS = {
+    Label.REVIEW: Group.REVIEW,
+    Label.ERROR: Group.ERROR,
+    Label.PROCESSED: Group.PROCESSED,
+    Label.DUPLICATE: Group.DUPLICATE,
+    Label.NO_PDF: Group.NO_PDF,
+}
+_NOT_BOOKED = (Reason.REJECTED, Reason.DISMISSED, Reason.HANDLED)
+
+
+def of_outcomes(db: Connection, config: Config, unread: Collection[str] | None) -> tuple[list[Delivery], list[Entry]]:
+    """Each outcome that no digest has told, and what is still open. `unread` is None if the mailbox cannot say."""
+    news = select(_FILES.id).where(~_FILES.reported, _FILES.outcome.in_(FINAL))
+    shown = _FILES.id.in_(news.union(select(_FILES.id).where(_FILES.outcome.in_([Label.REVIEW, Label.ERROR]))))
+    rows = _files(db, shown)
+    mail_by_id = _by_id(mails.where, db, tables.mails.c.id, {file.mail_id for file, *_ in rows})
+    case_by_id = _by_id(cases.where, db, tables.cases.c.id, {file.case_id for file, *_ in rows if file.case_id})
+    first_cases = _first_cases(db, {case.supplier_id for case in case_by_id.values() if case.supplier_id})
+    unread = None if unread is None else set(unread)
+    unacknowledged = {c.mail_id for c in mails.copies_under(db, Label.ERROR) if unread is None or c.address in unread}
+    files, entries, counted = [], [], set()
+    for file, invoice, reported in rows:
+        mail, case = mail_by_id[file.mail_id], case_by_id.get(file.case_id or 0)
+        if file.outcome == Label.REVIEW and (mail.withdrawn_at or file.reason == Reason.WITHDRAWN):
+            continue  # told as a withdrawal
+        is_open_case = case is not None and case.state in OPEN and not mail.withdrawn_at
+        if file.outcome == Label.ERROR and reported and mail.id not in unacknowledged and not is_open_case:
+            continue
+        entry = replace(_of_file(file, mail, invoice), told_before=reported)
+        if case:
+            entry = _with_case(entry, case, config, is_first=case.id in first_cases)
+            if entry.group != Group.DUPLICATE and file.reason != Reason.DISMISSED:
+                # A case's documents are versions of one invoice, and the selected one speaks for them.
+                superseded = file.sha256 != case.selected and entry.group == Group.PROCESSED
+                entry = replace(entry, counts=not superseded and (entry.group, case.id) not in counted)
+                counted |= {(entry.group, case.id)} if entry.counts else set()
+        files += [] if reported else [file]
+        entries.append(entry)
+    return files, entries
+
+
+def _files(db: Connection, condition: ColumnElement[bool]) -> list[tuple[Delivery, Invoice, bool]]:
+    """Each with its invoice as people corrected it, and whether a digest has told its outcome."""
+    read = tables.documents.c
+    query = select(*columns_of(Delivery, tables.deliveries), read.reading, read.confirmed, _FILES.reported)
+    query = query.outerjoin(tables.documents, read.sha256 == _FILES.sha256).where(condition).order_by(_FILES.id)
+    found = []
+    for *values, reading, confirmed, reported in db.execute(query):
+        document = reading and Document("", "", "", reading, confirmed=confirmed or Confirmed())
+        found.append((Delivery(*values), document.invoice if document else Invoice(), reported))
+    return found
+
+
+def _by_id(where: Callable[..., list[Stored]], db: Connection, column: Column[int], ids: set[int]) -> dict[int, Stored]:
+    ordered = sorted(ids)
+    batches = (ordered[start : start + 500] for start in range(0, len(ordered), 500))
+    return {each.id: each for batch in batches for each in where(db, column.in_(batch))}
+
+
+def _first_cases(db: Connection, supplier_ids: set[int]) -> set[int]:
+    supplier = tables.cases.c.supplier_id
+    return set(db.scalars(select(func.min(tables.cases.c.id)).where(supplier.in_(supplier_ids)).group_by(supplier)))
+
+
+def _of_mail(group: Group, mail: Mail, reason: Reason, detail: str, invoice: Invoice) -> Entry:
+    why = "" if reason == Reason.POSTED else f"{reason.meaning}. {detail}".strip()
+    return Entry(
+        group, reason, mail.id, mail.subject, mail.sender, mail.link, None, invoice, why, next_step=reason.next_step
+    )
+
+
+def _of_file(file: Delivery, mail: Mail, invoice: Invoice) -> Entry:
+    assert file.outcome
+    group = Group.REJECTED if file.reason in _NOT_BOOKED else _GROUPS[file.outcome]
+    return replace(
+        _of_mail(group, mail, file.reason, file.detail, invoice),
+        filename=file.filename or None,
+        reference=file.original.reference if file.original else None,
+        age=now() - file.outcome_at if group in OPEN_GROUPS else None,
+        counts=file.reason != Reason.DISMISSED,
+    )
+
+
+def _with_case(entry: Entry, case: Case, config: Config, *, is_first: bool) -> Entry:
+    is_new = is_first or Reason.NEW_SUPPLIER in case.reasons
+    entry = replace(
+        entry,
+        case_id=case.id,
+        case_url=config.review.case_url(case.id),
+        reference=case.resolutions[-1].reference if case.resolutions else entry.reference,
+        first_time=is_new and entry.group != Group.DUPLICATE and entry.reason != Reason.REVISION_REVIEW,
+    )
+    if entry.group not in OPEN_GROUPS:
+        return entry
+    entry = replace(entry, owner=case.owner, age=now() - case.wait_since)
+    if not case.doubts:
+        return entry
+    why = [f"{doubt.reason.meaning}. {doubt.detail}".strip() for doubt in case.doubts]
+    why += ["The supplier has been asked."] if case.waits_on == WaitsOn.SUPPLIER else []
+    return replace(entry, why=" ".join(why), next_step=" ".join(reason.next_step for reason in case.reasons).strip())
+
+
+def _invoices_of_mails(db: Connection, condition: ColumnElement[bool], *outcomes: Label) -> dict[int, list[Invoice]]:
+    """What has been read so far of these mails' files with these outcomes."""
+    wanted = _FILES.mail_id.in_(select(tables.mails.c.id).where(condition)) & _FILES.outcome.in_(outcomes)
+    found: dict[int, list[Invoice]] = {}
+    for file, invoice, _ in _files(db, wanted):
+        found.setdefault(file.mail_id, []).append(invoice)
+    return found
+
+
+def of_withdrawals(db: Connection) -> tuple[list[Mail], list[Entry]]:
+    untold = tables.mails.c.label.is_(None) & ~tables.mails.c.withdrawal_reported
+    withdrawn, invoices = mails.where(db, untold), _invoices_of_mails(db, untold, Label.FOR_PROCESSING, Label.REVIEW)
+    return withdrawn, [
+        _of_mail(Group.WITHDRAWN, mail, Reason.WITHDRAWN, "", invoice)
+        for mail in withdrawn
+        for invoice in invoices.get(mail.id, [Invoice()])
+    ]
+
+
+def of_waiting(db: Connection) -> Iterator[Entry]:
+    waiting = tables.mails.c.label == Label.FOR_PROCESSING
+    invoices = _invoices_of_mails(db, waiting, Label.FOR_PROCESSING)
+    for mail in mails.where(db, waiting):
+        for invoice in invoices.get(mail.id, [Invoice()]):
+            entry = _of_mail(Group.WAITING, mail, mail.reason, "", invoice)
+            is_held_up = mail.reason == Reason.SERVICE_DOWN and mail.detail
+            yield replace(entry, why=mail.detail if is_held_up else entry.why, age=now() - mail.queued_at)

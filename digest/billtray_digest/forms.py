@@ -1,0 +1,159 @@
+"""A digest as text, HTML, CSV, JSON and a short message. No I/O but for reading the templates."""
+
+import textwrap
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache
+
+import css_inline
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from billtray.clock import show_age, show_time
+from billtray.domain.invoice import DocumentType
+from billtray.domain.invoice import as_text as value_text
+from billtray.domain.reasons import Reason
+from billtray.notify.messages import fits
+from billtray.notify.text import one_line
+from billtray.reports.spreadsheet import to_csv
+from billtray_digest.report import OPEN_GROUPS, Digest, Entry, Group, totals
+
+_GMAIL_CLIPS_AT = 95_000  # bytes of HTML: 102 kB, less what encoding adds
+_ROWS_IN_A_GROUP = (1000, 150, 100, 80, 60, 40, 30, 20, 10, 5, 0)  # ever fewer, until it fits
+_WIDTH = 78
+# A withdrawal asks a person to look; a rejection is settled. Their reasons tell them from the rest of their lists.
+_JSON_LISTS = {group: group.name.lower() for group in Group} | {Group.WITHDRAWN: "review", Group.REJECTED: "processed"}
+_TOTALLED = (Group.REVIEW, Group.PROCESSED, Group.REJECTED)
+_COUNTED_AS = {Group.REVIEW: "to review", Group.ERROR: "in error", Group.NO_PDF: "with no PDF"}
+
+
+def headline(digest: Digest) -> str:
+    parts = [f"{len(rows):,} {_COUNTED_AS.get(group, group.lower())}" for group, rows in digest.groups.items()]
+    if digest.troubles:
+        parts.insert(0, "needs attention")
+    return ", ".join(parts) or "a quiet day"
+
+
+def _money(amount: Decimal, currency: str | None) -> str:
+    return f"{amount:,f} {currency or ''}".strip()
+
+
+def _sums(group: Group, entries: Iterable[Entry]) -> list[str]:
+    return [_money(amount, currency) for currency, amount in totals(entries).items()] if group in _TOTALLED else []
+
+
+def _title(entry: Entry) -> str:
+    invoice = entry.invoice
+    if invoice.supplier and invoice.invoice_number:
+        return f"{one_line(invoice.supplier, 60)} · {one_line(invoice.invoice_number, 40)}"
+    return one_line(entry.subject or entry.filename or "(no subject)", 120)
+
+
+def _facts(entry: Entry) -> list[str]:
+    """The small print of a row."""
+    invoice, is_open_case = entry.invoice, entry.group in OPEN_GROUPS and entry.case_id
+    is_duplicate = entry.group == Group.DUPLICATE
+    facts = [
+        invoice.document_type == DocumentType.CREDIT_NOTE and "Credit note",
+        not invoice.invoice_number and invoice.supplier,
+        not invoice.supplier and invoice.invoice_number,
+        invoice.issue_date and f"Issued {invoice.issue_date}",
+        entry.reference and f"{'Original' if is_duplicate else 'Ref.'} {entry.reference}",
+        is_duplicate and not entry.reference and entry.case_id and f"Original in case {entry.case_id}",
+        is_open_case and f"Case {entry.case_id}",
+        is_open_case and (f"Owner {entry.owner}" if entry.owner else "No owner"),
+        entry.age is not None and f"{'Waiting' if entry.group == Group.WAITING else 'Open'} {show_age(entry.age)}",
+        entry.sender and f"From {entry.sender}",
+    ]
+    return [one_line(fact, 90) for fact in facts if isinstance(fact, str) and fact]
+
+
+def _wrapped(text: str, first: str = "", rest: str | None = None) -> str:
+    rest = first if rest is None else rest
+    return textwrap.fill(text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("billtray_digest"),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(Group=Group, OPEN_GROUPS=OPEN_GROUPS, WIDTH=_WIDTH, headline=headline, sums=_sums)
+    environment.filters.update(money=_money, name=_title, facts=_facts, line=one_line, time=show_time, wrap=_wrapped)
+    return environment
+
+
+def _render(template: str, digest: Digest, most: int | None = None) -> str:
+    def named(entries: list[Entry]) -> list[Entry]:
+        return [each for each in entries if each.subject is not None][:most]
+
+    return _templates().get_template(template).render(digest=digest, groups=digest.groups, named=named).strip()
+
+
+def as_text(digest: Digest) -> str:
+    return _render("digest.txt", digest)
+
+
+def as_html(digest: Digest) -> str:
+    """With its styles inline, as mail programs want them."""
+    for most in _ROWS_IN_A_GROUP:
+        html = css_inline.inline(_render("digest.html", digest, most), load_remote_stylesheets=False, minify_css=True)
+        if len(html.encode()) <= _GMAIL_CLIPS_AT:
+            break
+    return html
+
+
+def as_short_text(digest: Digest) -> str:
+    """One Telegram message."""
+    for most in _ROWS_IN_A_GROUP[-4:]:
+        if fits(text := _render("short.txt", digest, most)):
+            break
+    return text
+
+
+def _summary(entry: Entry) -> dict[str, str | None]:
+    return {
+        "message": str(entry.mail_id) if entry.mail_id else None,
+        "subject": entry.subject,
+        "supplier": entry.invoice.supplier,
+        "invoice_number": entry.invoice.invoice_number,
+        "total": value_text(entry.invoice.total),
+        "currency": entry.invoice.currency,
+        "reason": entry.reason,
+    }
+
+
+def as_json(digest: Digest) -> dict[str, list[dict[str, str | None]]]:
+    lists: dict[str, list[dict[str, str | None]]] = {name: [] for name in _JSON_LISTS.values()}
+    for entry in digest.entries:
+        lists[_JSON_LISTS[entry.group]].append(_summary(entry))
+    return lists
+
+
+def _csv_row(entry: Entry) -> dict[str, object]:
+    return {
+        "group": entry.group,
+        "new": "no" if entry.told_before else "yes",
+        **_summary(entry),
+        "document_type": entry.invoice.document_type,
+        "issue_date": entry.invoice.issue_date,
+        "due_date": entry.invoice.due_date,
+        "reference": entry.reference,
+        "first_time_supplier": "yes" if entry.first_time else "no",
+        "sender": entry.sender,
+        "why": entry.why,
+        "next_step": entry.next_step,
+        "case": entry.case_id,
+        "owner": entry.owner,
+        "age": entry.age and show_age(entry.age),
+        "case_link": entry.case_url,
+        "mail_link": entry.mail_url,
+    }
+
+
+def as_csv(digest: Digest) -> str:
+    columns = list(_csv_row(Entry(Group.WAITING, Reason.QUEUED)))
+    return to_csv(columns, (_csv_row(entry) for entries in digest.groups.values() for entry in entries))

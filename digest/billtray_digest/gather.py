@@ -1,0 +1,86 @@
+"""Making a digest from the store and the mailbox. Changes neither."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from billtray.clock import now, show_age, show_time
+from billtray.config import Config
+from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.mail import Envelope
+from billtray.domain.reasons import Reason
+from billtray.notify.text import counted
+from billtray.pipeline.backlog import Backlog, identify, is_late, likely_cause, survey
+from billtray.pipeline.digest_days import zone_of
+from billtray.pipeline.kit import Kit
+from billtray.reports.warnings import early_warnings
+from billtray.store import digests, facts, outages
+from billtray.store.facts import Fact
+from billtray_digest import entries
+from billtray_digest.report import Digest, Entry, Group
+
+
+def gather(kit: Kit) -> Digest:
+    config, backlog, untaken = kit.config, survey(kit), {}
+    try:
+        untaken = identify(kit, backlog.untaken + backlog.in_spam)
+    except ServiceDown as down:
+        if down.service == Service.STORE:
+            raise
+        backlog = replace(backlog, failure=down)
+    with kit.store.read() as db:
+        files, outcomes = entries.of_outcomes(db, config, None if backlog.failure else backlog.unread_errors)
+        withdrawn, withdrawals = entries.of_withdrawals(db)
+        waiting = [*entries.of_waiting(db), *_in_mailbox(untaken, backlog.in_spam)]
+        last_poll, last = facts.moment(db, Fact.LAST_POLL), digests.last_delivered(db)
+        polls = last_poll is not None and not is_late(config, last_poll)
+        return Digest(
+            made_at=now(),
+            zone=zone_of(config),
+            since=last.tried_at if last else None,
+            last_poll=last_poll,
+            polling_worked=polls and not backlog.failure and not facts.get(db, Fact.INTAKE_PAUSED),
+            dry_run=config.dry_run,
+            troubles=list(_troubles(db, config, backlog, last_poll, untaken)),
+            warnings=early_warnings(db, now(), zone_of(config)),
+            entries=outcomes + withdrawals + waiting,
+            files=files,
+            withdrawn=withdrawn,
+        )
+
+
+def _in_mailbox(envelopes: Mapping[str, Envelope | None], in_spam: Collection[str]) -> Iterator[Entry]:
+    for address, envelope in envelopes.items():
+        entry = Entry(Group.WAITING, Reason.QUEUED, why="In the mailbox, and not taken in yet.")
+        if address in in_spam:
+            entry = replace(entry, why="In Spam, which is not read.", next_step="Move it out if it is genuine.")
+        if envelope:
+            age = now() - envelope.received_at
+            entry = replace(entry, subject=envelope.subject, sender=envelope.sender, mail_url=envelope.link, age=age)
+        yield entry
+
+
+def _troubles(
+    db: Connection, config: Config, backlog: Backlog, last_poll: datetime | None, untaken: Collection[str]
+) -> Iterator[str]:
+    """Found afresh, and not taken from the watchdog, which may be the thing that has stopped."""
+    zone, down = zone_of(config), outages.current(db)
+    if last_poll is None:
+        yield "The mailbox has never been polled, so no mail has been processed."
+    elif is_late(config, last_poll):
+        yield f"No good poll for {show_age(now() - last_poll)}, so newer mail has not been processed."
+    if backlog.failure and Service.MAILBOX not in down:
+        yield f"The mailbox is out of reach, so more may be waiting than is shown. {backlog.failure}"
+    for name, outage in down.items():
+        yield f"The {name} has been down since {show_time(outage.since, zone)}. {outage.message}"
+    for what, fact in (("Taking in new mail", Fact.INTAKE_PAUSED), ("Posting", Fact.POSTING_PAUSED)):
+        if since := facts.moment(db, fact):
+            yield f"{what} has been paused since {show_time(since, zone)}."
+    patience = config.watchdog.waiting_after
+    late = len(backlog.overdue.intersection(untaken))
+    late += sum(now() - mail.queued_at >= patience for mail in backlog.accepted)
+    if late:
+        cause = likely_cause(db, config, backlog)
+        yield f"{counted(late, 'mail')} waiting for over {show_age(patience)}. Likely cause: {cause}."

@@ -1,0 +1,98 @@
+"""What a digest says, whatever form it takes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from enum import StrEnum
+from zoneinfo import ZoneInfo
+
+from billtray.domain.delivery import Delivery, Mail
+from billtray.domain.invoice import DocumentType, Invoice
+from billtray.domain.reasons import Reason
+
+
+class Group(StrEnum):
+    """In the order in which they are shown."""
+
+    REVIEW = "Needs review"
+    ERROR = "Error"
+    WITHDRAWN = "Taken out of the queue"
+    WAITING = "Still waiting"
+    PROCESSED = "Processed"
+    REJECTED = "Rejected or set aside"
+    DUPLICATE = "Duplicate"
+    NO_PDF = "No PDF"
+
+
+OPEN_GROUPS = (Group.REVIEW, Group.ERROR)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One invoice, or one mail that has none yet."""
+
+    group: Group
+    reason: Reason
+    mail_id: int | None = None  # None if only the mailbox knows it
+    subject: str | None = None  # None if it is only counted
+    sender: str | None = None
+    mail_url: str | None = None
+    filename: str | None = None
+    invoice: Invoice = field(default_factory=Invoice)
+    why: str = ""
+    next_step: str = ""
+    reference: str | None = None  # the tracker's; of a duplicate, its original's
+    case_id: int | None = None
+    case_url: str | None = None
+    owner: str | None = None
+    age: timedelta | None = None  # of what is still open
+    first_time: bool = False  # its supplier's first invoice
+    told_before: bool = False
+    counts: bool = True  # in the totals: of a case's several documents, only one does
+
+    @property
+    def amount(self) -> Decimal | None:
+        """Negative on a credit note."""
+        total = self.invoice.total
+        return -total if total and self.invoice.document_type == DocumentType.CREDIT_NOTE else total
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    made_at: datetime
+    zone: ZoneInfo
+    since: datetime | None  # the last digest that was delivered
+    last_poll: datetime | None
+    polling_worked: bool
+    dry_run: bool
+    troubles: list[str]  # stalls, outages and pauses
+    warnings: list[str]
+    entries: list[Entry]
+    # What it tells, as it stood then.
+    files: list[Delivery]
+    withdrawn: list[Mail]
+
+    @property
+    def day(self) -> date:
+        return self.made_at.astimezone(self.zone).date()
+
+    @property
+    def groups(self) -> dict[Group, list[Entry]]:
+        """Those that have entries."""
+        found = {group: [each for each in self.entries if each.group == group] for group in Group}
+        return {group: entries for group, entries in found.items() if entries}
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.polling_worked and all(each.told_before for each in self.entries)
+
+
+def totals(entries: Iterable[Entry]) -> dict[str, Decimal]:
+    """By currency, with credit notes taken off."""
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for entry in entries:
+        if entry.counts and entry.invoice.currency and entry.amount is not None:
+            sums[entry.invoice.currency] += entry.amount
+    return dict(sorted(sums.items()))

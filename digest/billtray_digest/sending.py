@@ -1,0 +1,75 @@
+"""Sending a digest. Its outcomes count as told only once its fullest form has gone."""
+
+from datetime import date
+
+from billtray.clock import now
+from billtray.domain.errors import Service, ServiceDown
+from billtray.logs import redact
+from billtray.pipeline import digest_days, upkeep
+from billtray.store import digests, outbox
+from billtray.store.digests import Dispatch
+from billtray.store.outbox import Kind
+from billtray.wiring import Wiring
+from billtray_digest.gather import gather
+from billtray_digest.report import Digest
+
+_LOCK = "digest"
+
+
+def send(wiring: Wiring) -> Digest:
+    """Now, due or not. Raises ServiceDown if the email fails. The caller delivers the outbox."""
+    with wiring.store.lock(_LOCK):
+        return _send(wiring, digest_days.latest_day(wiring.config, now()))
+
+
+def send_if_due(wiring: Wiring) -> None:
+    config = wiring.config
+    with wiring.store.lock(_LOCK):
+        day = digest_days.latest_day(config, now())
+        with wiring.store.read() as db:
+            # A new installation has not missed yesterday's.
+            expected = digests.last_tried(db) or day == now().astimezone(digest_days.zone_of(config)).date()
+            if not expected or digests.went_out(db, day):
+                return
+        digest = _send(wiring, day)
+    if not config.digest.recipients and not config.telegram:
+        from billtray_digest.forms import as_text
+
+        print(as_text(digest), flush=True)
+
+
+def _send(wiring: Wiring, day: date) -> Digest:
+    from billtray_digest.forms import as_short_text  # the templates are needed once a day
+
+    config = wiring.config
+    upkeep.close_booked_cases(wiring)
+    digest = gather(wiring)
+    with wiring.store.write() as db:
+        dispatch = digests.begin(db, day)
+    failure = None
+    try:
+        if config.digest.recipients:
+            _mail(wiring, digest, dispatch)
+    except ServiceDown as down:
+        failure = down
+    with wiring.store.write() as db:
+        # The outbox keeps the short form until Telegram takes it, so neither channel waits for the other.
+        if config.telegram and not config.digest.preview_to and not dispatch.short_form_told:
+            outbox.tell(db, Kind.DIGEST, as_short_text(digest))
+            digests.update(db, dispatch, short_form_told=True)
+        if failure:
+            digests.update(db, dispatch, failure=redact(failure.message))
+        else:
+            digests.mark_reported(db, digest.files, digest.withdrawn)
+            digests.update(db, dispatch, failure=None, delivered_at=now())
+    if failure:
+        raise ServiceDown(Service.EMAIL, f"The digest was not mailed, and the next one will cover it all. {failure}")
+    return digest
+
+
+def _mail(wiring: Wiring, digest: Digest, dispatch: Dispatch) -> None:
+    from billtray_digest.mail import as_mail
+
+    if (mailer := wiring.mailer) is None:
+        raise ServiceDown(Service.EMAIL, "Only a Gmail mailbox can send by itself. Add [digest.smtp] to the config.")
+    mailer.send(as_mail(digest, wiring.config.digest, dispatch.mark))

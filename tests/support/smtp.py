@@ -1,0 +1,57 @@
+"""A real SMTP server on loopback that keeps what it is sent."""
+
+from contextlib import contextmanager
+from email import message_from_bytes, policy
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from tests.support.servers import free_port
+
+
+class SmtpServer:
+    def __init__(self):
+        self.port = free_port()
+        self.envelopes = []
+        self.refusal = None  # an answer to give instead of taking the mail
+        self.unknown = set()  # recipients to refuse
+        self.meanwhile = None  # called while a mail is on its way
+
+    @property
+    def config(self):
+        return {"host": "127.0.0.1", "port": self.port, "security": "none"}
+
+    @property
+    def mails(self):
+        return [message_from_bytes(each.content, policy=policy.default) for each in self.envelopes]
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.refusal:
+            return self.refusal
+        if self.meanwhile:
+            self.meanwhile()
+        self.envelopes.append(envelope)
+        return "250 OK"
+
+
+@contextmanager
+def running_smtp(**options):
+    server = SmtpServer()
+    controller = Controller(server, "127.0.0.1", server.port, server_hostname="mail.test", ready_timeout=60, **options)
+    controller.start()
+    try:
+        yield server
+    finally:
+        controller.stop()
+
+
+@pytest.fixture
+def smtp():
+    with running_smtp() as server:
+        yield server

@@ -1,0 +1,75 @@
+"""One check: find the problems, store what is new and what is over, deliver, and ping."""
+
+import logging
+from dataclasses import replace
+
+from billtray.clock import now
+from billtray.config import Config
+from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.labels import Label
+from billtray.pipeline import notices
+from billtray.pipeline.backlog import survey
+from billtray.pipeline.kit import Kit
+from billtray.store import alerts, facts
+from billtray.store.alerts import Problem
+from billtray.store.facts import Fact
+from billtray.store.outbox import Kind
+from billtray_watchdog import failures, problems
+
+log = logging.getLogger(__name__)
+
+_FROM_THE_STORE = (Kind.NO_MAILBOX, Kind.NO_DIGEST, Kind.OVERDUE)
+_FROM_THE_MAILBOX = (Kind.NO_POLL, Kind.WAITING, Kind.STUCK, Kind.IN_SPAM, Kind.UNREAD_ERROR)
+
+
+def check(kit: Kit) -> list[Problem]:
+    """Returns the problems that it found, told before or not. Raises ServiceDown if the store fails."""
+    with failures.telling_of_store(kit.config):
+        with kit.store.lock("watchdog"):
+            found = _look(kit)
+        notices.deliver(kit, at_once=True)
+    failures.tell_if_store_is_back(kit.config)
+    _ping(kit.config)
+    return found
+
+
+def _look(kit: Kit) -> list[Problem]:
+    config, backlog, found = kit.config, survey(kit), []
+    if not backlog.failure:
+        try:
+            found += problems.in_mailbox(kit, backlog)
+        except ServiceDown as down:
+            if down.service == Service.STORE:
+                raise
+            backlog = replace(backlog, failure=down)
+    with kit.store.read() as db:
+        found += problems.accepted_and_waiting(db, config, backlog)
+    with kit.store.write() as db:
+        facts.record(db, Fact.FIRST_CHECK, facts.get(db, Fact.FIRST_CHECK) or now())
+        facts.record(db, Fact.LAST_CHECK, now())
+        notices.tell_outages(db, config)
+        found = [*problems.polling(db, config, backlog), *problems.missed_digest(db, config), *found]
+        found += problems.overdue_reviews(db, config)
+        alerts.tell_new(db, found)
+        # What cannot be seen now is not over.
+        kinds = _FROM_THE_STORE if backlog.failure else _FROM_THE_STORE + _FROM_THE_MAILBOX
+        alerts.end_others(db, kinds, {problem.key for problem in found})
+        if not backlog.failure:
+            labels = dict.fromkeys(backlog.untaken, Label.FOR_PROCESSING)
+            alerts.record_seen(db, labels | dict.fromkeys(backlog.processing, Label.PROCESSING))
+        alerts.end_stall_if_over(db)
+    return found
+
+
+def _ping(config: Config) -> None:
+    if not config.watchdog.heartbeat_url:
+        return
+    import httpx
+
+    try:
+        status = httpx.get(config.watchdog.heartbeat_url, timeout=10, follow_redirects=True).status_code
+        failure = f"it answered {status}" if status >= 400 else None
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        failure = type(error).__name__  # its text may quote the address, and whoever has that can fake a ping
+    if failure:
+        log.warning("The ping of watchdog.heartbeat_url failed: %s. Check the address.", failure)

@@ -1,0 +1,160 @@
+"""What is wrong now: each function finds one sort of problem, whether or not it has been told."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from billtray.clock import now, show_age, show_time
+from billtray.config import Config
+from billtray.domain.errors import Service
+from billtray.domain.labels import Label
+from billtray.domain.mail import Envelope
+from billtray.domain.reasons import Reason
+from billtray.pipeline import digest_days
+from billtray.pipeline.backlog import Backlog, identify, is_late, likely_cause
+from billtray.pipeline.kit import Kit
+from billtray.pipeline.notices import outage_key
+from billtray.store import alerts, cases, digests, facts, mails, outages, tables
+from billtray.store.alerts import Problem
+from billtray.store.facts import Fact
+from billtray.store.outbox import Kind
+
+_DIGEST_GRACE = timedelta(minutes=15)
+_NO_SUBJECT = "(no subject)"
+
+
+def _key(kind: Kind, address: str) -> str:
+    return f"{kind} at {address}"
+
+
+def in_mailbox(kit: Kit, backlog: Backlog) -> list[Problem]:
+    """Raises ServiceDown if the mailbox stops answering."""
+    with kit.store.read() as db:
+        told = alerts.told(db, Kind.STUCK, Kind.WAITING, Kind.IN_SPAM, Kind.UNREAD_ERROR)
+        seen = alerts.seen_before(db)
+        cause = _cause(db, kit.config, backlog)
+        ours = {copy.address for copy in mails.copies_under(db, Label.ERROR)} if backlog.unread_errors else set()
+    stuck = [each for each in backlog.processing if (each, Label.PROCESSING) in seen]
+    lists = {
+        Kind.STUCK: (stuck, "billtray status shows whether the daemon is still at work on it."),
+        Kind.WAITING: ([each for each in backlog.untaken if each in backlog.overdue], cause),
+        Kind.IN_SPAM: (backlog.in_spam, "Billtray does not read Spam. Move out what is genuine."),
+        # The daemon has told its own errors, with their reasons.
+        Kind.UNREAD_ERROR: (
+            [each for each in backlog.unread_errors if each not in ours],
+            "Reading one acknowledges it.",
+        ),
+    }
+    problems = []
+    for kind, (addresses, advice) in lists.items():
+        lasting: dict[str, Envelope | None] = {each: None for each in addresses if _key(kind, each) in told}
+        new = identify(kit, [each for each in addresses if each not in lasting])
+        problems += [
+            Problem(
+                _key(kind, address),
+                kind,
+                (envelope.subject or _NO_SUBJECT) if envelope else "",
+                since=envelope.received_at if envelope else None,
+                advice=advice,
+                stalls=kind in (Kind.STUCK, Kind.WAITING),
+                silent=kind == Kind.WAITING and (address, Label.PROCESSING) in seen,
+            )
+            for address, envelope in (lasting | new).items()
+        ]
+    return problems
+
+
+def _cause(db: Connection, config: Config, backlog: Backlog) -> str:
+    return f"Likely cause: {likely_cause(db, config, backlog)}."
+
+
+def accepted_and_waiting(db: Connection, config: Config, backlog: Backlog) -> Iterator[Problem]:
+    told, patience = alerts.told(db, Kind.WAITING), config.watchdog.waiting_after
+    taken_in = _told_and_taken_in(told, backlog)
+    first_told, last_told = min(taken_in, default=None), max(taken_in, default=None)
+    seen = alerts.seen_before(db)
+    stuck = {
+        copy.mail_id for copy in mails.copies_under(db, Label.PROCESSING) if (copy.address, Label.PROCESSING) in seen
+    }
+    cause = _cause(db, config, backlog)
+    for mail in backlog.accepted:
+        key = f"{Kind.WAITING} mail {mail.id}"
+        # A mail's address may change as the daemon takes it in, so one that was told by address is known by its times.
+        told_by_address = bool(
+            first_told and last_told and mail.queued_at >= first_told and mail.received_at <= last_told - patience
+        )
+        if key in told or told_by_address or now() - mail.queued_at >= patience:
+            silent = told_by_address or mail.id in stuck
+            name = mail.subject or _NO_SUBJECT
+            yield Problem(key, Kind.WAITING, name, since=mail.queued_at, advice=cause, stalls=True, silent=silent)
+
+
+def _told_and_taken_in(told: Mapping[str, datetime], backlog: Backlog) -> list[datetime]:
+    """When each mail was told that waited in the mailbox alone, and does so no longer."""
+    still = {_key(Kind.WAITING, address) for address in backlog.untaken}
+    return [at for key, at in told.items() if key.startswith(_key(Kind.WAITING, "")) and key not in still]
+
+
+def polling(db: Connection, config: Config, backlog: Backlog) -> Iterator[Problem]:
+    """One alert for a mailbox that is down, whichever job saw it first, and none for the polls that it costs."""
+    told = alerts.told(db, Kind.OUTAGE)
+    if backlog.failure:
+        yield Problem(
+            Kind.NO_MAILBOX,
+            Kind.NO_MAILBOX,
+            f"The mailbox is out of reach. {backlog.failure}",
+            past="the mailbox was out of reach",
+            stalls=True,
+            silent=outage_key(Service.MAILBOX) in told,
+        )
+        return
+    last_poll, outage = facts.moment(db, Fact.LAST_POLL), outages.current(db).get(Service.MAILBOX)
+    since = last_poll or facts.moment(db, Fact.FIRST_CHECK) or now()
+    # While the daemon keeps trying, its failure is an outage, and is told as one.
+    if is_late(config, since) and not (outage and not is_late(config, outage.failed_at)):
+        when = f"since {show_time(since, config.timezone)}" if last_poll else "yet"
+        yield Problem(
+            Kind.NO_POLL,
+            Kind.NO_POLL,
+            f"No good poll {when} ({show_age(now() - since)}), so no new mail is being processed. "
+            "Check that the daemon is running.",
+            since=since,
+            past="the daemon was not polling",
+            stalls=True,
+        )
+
+
+def missed_digest(db: Connection, config: Config) -> Iterator[Problem]:
+    tried = digests.last_tried(db)
+    if tried and tried.failure:
+        day, why = tried.day, tried.failure
+    else:
+        day, why = digest_days.latest_day(config, now() - _DIGEST_GRACE), "Check that the digest job is running."
+        expected = tried or digest_days.due_at(config, day) > (facts.moment(db, Fact.FIRST_CHECK) or now())
+        if not expected or (tried and tried.day > day) or digests.went_out(db, day):
+            return
+    due = digest_days.due_at(config, day)
+    yield Problem(
+        Kind.NO_DIGEST,
+        Kind.NO_DIGEST,
+        f"The digest of {show_time(due, digest_days.zone_of(config))} did not go out. {why}",
+        since=due,
+        past="the digest was late",
+        ending="The digest has gone out.",
+    )
+
+
+def overdue_reviews(db: Connection, config: Config) -> Iterator[Problem]:
+    for case in cases.still_open(db):
+        is_for_review = case.outcome[0] == Label.REVIEW and Reason.WITHDRAWN not in case.reasons
+        if is_for_review and now() - case.wait_since >= config.watchdog.review_after:
+            number, supplier = case.invoice.invoice_number, case.invoice.supplier
+            name = " from ".join(filter(None, (number or _subject_of(db, case.id), supplier)))
+            owner = f", with {case.owner}" if case.owner else ""
+            yield Problem(f"case {case.id}", Kind.OVERDUE, name + owner, since=case.wait_since, case_id=case.id)
+
+
+def _subject_of(db: Connection, case_id: int) -> str:
+    query = select(tables.mails.c.subject).join(tables.deliveries).where(tables.deliveries.c.case_id == case_id)
+    return db.scalar(query.limit(1)) or f"Case {case_id}"
