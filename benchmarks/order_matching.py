@@ -1,9 +1,10 @@
-"""Seconds to match a ten-line invoice against a book of 20,000 order lines."""
+"""Matching a ten-line invoice against a book of 20,000 order lines."""
 
 import statistics
 import time
 from decimal import Decimal
 
+from benchmarks.figures import Figure
 from billtray.domain.invoice import DocumentType, Invoice, LineItem
 from billtray.domain.orders import OrderBook, OrderLine, OrderRules, match_orders, orders_named
 
@@ -26,7 +27,7 @@ def _invoice(order: list[OrderLine]) -> Invoice:
     return Invoice(DocumentType.INVOICE, order[0].supplier, currency="EUR", net=net, po_numbers=(number,), lines=lines)
 
 
-def measure() -> float:
+def measure() -> list[Figure]:
     """The median over 200 invoices, each for an order that was not matched before."""
     orders = [_order(number) for number in range(1, ORDERS + 1)]
     book = OrderBook(line for order in orders for line in order)
@@ -38,8 +39,4 @@ def measure() -> float:
         match = match_orders(invoice, book, (), supplier_names=(), rules=OrderRules(required=True))
         seconds.append(time.perf_counter() - start)
         assert named == [order[0].po_number] and not match.doubts and len(match.billed) == LINES_EACH
-    return statistics.median(seconds)
-
-
-if __name__ == "__main__":
-    print(f"{measure() * 1000:.2f} ms")
+    return [Figure("Matching an invoice against 20,000 order lines", statistics.median(seconds) * 1000, "ms", 20)]

@@ -1,5 +1,6 @@
 """Correct once: what a person confirmed teaches the supplier's layout, and waiting cases get the benefit."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
@@ -10,11 +11,11 @@ from billtray.clock import now
 from billtray.domain.cases import Case, Document, State
 from billtray.domain.content import Method
 from billtray.domain.delivery import Step
-from billtray.domain.errors import Refused
-from billtray.domain.invoice import Field
-from billtray.domain.reading import DateOrder, Learned, Reading, Supplier
+from billtray.domain.errors import Crashed, Refused
+from billtray.domain.invoice import DocumentType, Field
+from billtray.domain.reading import DateOrder, Learned, Lesson, Reading, Supplier
 from billtray.domain.reasons import Reason
-from billtray.domain.suppliers import identify, same_name
+from billtray.domain.suppliers import identify, resembles, same_name
 from billtray.pipeline import filing
 from billtray.pipeline.checks import Checks, trust
 from billtray.pipeline.job import Job, context_of
@@ -37,6 +38,8 @@ _TEACHABLE = (
     Reason.BANK_ACCOUNT_CHANGED,
 )
 _AFTER_ALL_MAIL = timedelta(days=365)  # as a rank in the queue
+_MOST_MARKS = 5
+_DAY_AND_MONTH_IN_FIGURES = re.compile(r"\d\d?\W+\d\d?\W")
 
 
 def remember(db: Connection, case: Case, learned: Learned, actor: str) -> None:
@@ -46,29 +49,41 @@ def remember(db: Connection, case: Case, learned: Learned, actor: str) -> None:
     if case.supplier_id is None or Reason.BANK_ACCOUNT_CHANGED in case.reasons or Reason.NEW_SUPPLIER in case.reasons:
         return
     supplier = trust(db, suppliers.get(db, case.supplier_id), document)
-    newer = {lesson.field for lesson in learned.lessons}
-    suppliers.save(
-        db,
-        replace(
-            supplier,
-            aliases=_with_name_as_printed(supplier, document),
-            currency=document.invoice.currency,
-            date_order=learned.date_order or supplier.date_order,
-            lessons=(*learned.lessons, *(lesson for lesson in supplier.lessons if lesson.field not in newer)),
-            marks=learned.marks or supplier.marks,
-        ),
+    # There is one lesson a field, and a rare credit note must not undo what the invoices taught.
+    is_credit = document.invoice.document_type == DocumentType.CREDIT_NOTE
+    preferred, others = (supplier.lessons, learned.lessons) if is_credit else (learned.lessons, supplier.lessons)
+    taught = replace(
+        supplier,
+        aliases=_with_name_as_printed(supplier, document),
+        currency=document.invoice.currency,
+        date_order=learned.date_order or supplier.date_order,
+        lessons=_filled_up(preferred, others),
+        marks=_each_once(learned.marks, supplier.marks)[:_MOST_MARKS],
     )
-    look_again(db, Step.REREAD, (each for each in cases.waiting_ids(db, _TEACHABLE, supplier.id) if each != case.id))
+    _save_and_reread(db, taught, but=case.id)
+
+
+def _filled_up(preferred: tuple[Lesson, ...], others: tuple[Lesson, ...]) -> tuple[Lesson, ...]:
+    fields = {lesson.field for lesson in preferred}
+    return (*preferred, *(lesson for lesson in others if lesson.field not in fields))
+
+
+def _each_once(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(first + second))
 
 
 def _with_name_as_printed(supplier: Supplier, document: Document) -> tuple[str, ...]:
     """A variant that a person corrected to the known name is an alias. A misreading, such as the customer, is not."""
-    read = document.reading.invoice
-    if not read.supplier or any(same_name(read.supplier, name) for name in supplier.names):
+    printed = document.reading.invoice.supplier
+    if not printed or any(same_name(printed, name) for name in supplier.names):
         return supplier.aliases
-    doubts = identify(replace(read, tax_id=None, bank_accounts=()), [supplier]).doubts
-    resembles = any(doubt.reason == Reason.SIMILAR_SUPPLIER for doubt in doubts)
-    return (*supplier.aliases, read.supplier) if resembles else supplier.aliases
+    is_variant = any(resembles(printed, name) for name in supplier.names)
+    return (*supplier.aliases, printed) if is_variant else supplier.aliases
+
+
+def _save_and_reread(db: Connection, supplier: Supplier, but: int | None = None) -> None:
+    suppliers.save(db, supplier)
+    look_again(db, Step.REREAD, (each for each in cases.waiting_ids(db, _TEACHABLE, supplier.id) if each != but))
 
 
 def look_again(db: Connection, step: Step, case_ids: Iterable[int]) -> None:
@@ -111,15 +126,20 @@ def date_order_shown(job: Job) -> DateOrder | None:
     reading = job.document.reading
     if not reading.sure or reading.method == Method.EINVOICE or not reading.invoice.issue_date:
         return None
-    supplier = identify(reading.invoice, job.context.suppliers).supplier
     printed = next((each.evidence.text for each in reading.candidates.get(Field.ISSUE_DATE, ()) if each.evidence), "")
-    if (supplier and supplier.date_order) or reading.invoice.issue_date.day <= 12 or printed[:4].isdigit():
+    if reading.invoice.issue_date.day <= 12 or not _DAY_AND_MONTH_IN_FIGURES.match(printed):
         return None
-    return job.kit.reader.learn(job.content, reading.invoice).date_order
+    supplier = identify(reading.invoice, job.context.suppliers).supplier
+    try:
+        return (
+            None if supplier and supplier.date_order else job.kit.reader.learn(job.content, reading.invoice).date_order
+        )
+    except Crashed:  # the invoice is sure without it
+        return None
 
 
 def keep_date_order(db: Connection, supplier_id: int, order: DateOrder) -> None:
-    suppliers.save(db, replace(suppliers.get(db, supplier_id), date_order=order))
+    _save_and_reread(db, replace(suppliers.get(db, supplier_id), date_order=order))
 
 
 def merge_suppliers(kit: Kit, alias_id: int, main_id: int) -> None:
@@ -128,21 +148,20 @@ def merge_suppliers(kit: Kit, alias_id: int, main_id: int) -> None:
         raise Refused("A supplier cannot be merged into itself. Pick another.")
     with kit.store.write() as db:
         alias, main = suppliers.get(db, alias_id), suppliers.get(db, main_id)
-        taught = {lesson.field for lesson in main.lessons}
         merged = replace(
             main,
-            aliases=tuple(dict.fromkeys((*main.aliases, *alias.names))),
-            tax_ids=tuple(dict.fromkeys((*main.tax_ids, *alias.tax_ids))),
-            bank_accounts=tuple(dict.fromkeys((*main.bank_accounts, *alias.bank_accounts))),
+            aliases=_each_once(main.aliases, alias.names),
+            tax_ids=_each_once(main.tax_ids, alias.tax_ids),
+            bank_accounts=_each_once(main.bank_accounts, alias.bank_accounts),
             currency=main.currency or alias.currency,
             date_order=main.date_order or alias.date_order,
-            lessons=(*main.lessons, *(lesson for lesson in alias.lessons if lesson.field not in taught)),
-            marks=main.marks or alias.marks,
+            lessons=_filled_up(main.lessons, alias.lessons),
+            marks=_each_once(main.marks, alias.marks),
             trusted=main.trusted or alias.trusted,
         )
         suppliers.save(db, merged)
         suppliers.replace_with(db, alias_id, main_id)
-        look_again(db, Step.RECHECK, cases.waiting_ids(db, (*_TEACHABLE, Reason.WRONG_SUPPLIER), main_id))
+        look_again(db, Step.REREAD, cases.waiting_ids(db, (*_TEACHABLE, Reason.WRONG_SUPPLIER), main_id))
 
 
 def forget(kit: Kit, supplier_id: int, what: str, value: str = "") -> None:

@@ -1,0 +1,125 @@
+"""Reading the confirmed examples again, to see how today's settings do. Stores nothing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from sqlalchemy import select
+
+from billtray.domain.content import Content
+from billtray.domain.errors import Crashed
+from billtray.domain.invoice import REQUIRED_FIELDS, Field, Invoice, as_text, number_key
+from billtray.domain.reading import Answer, Context, Question, Reading
+from billtray.domain.suppliers import identify, same_name
+from billtray.pipeline.job import context_of
+from billtray.pipeline.kit import Kit
+from billtray.store import deliveries, documents, mails
+from billtray.store.tables import examples
+
+WHOLE = "whole_invoice"
+
+
+@dataclass(slots=True)
+class Score:
+    right: int = 0  # sure or not
+    sure_and_right: int = 0
+    sure_and_wrong: int = 0
+
+    def add(self, *, right: bool, sure: bool) -> None:
+        self.right += right
+        self.sure_and_right += sure and right
+        self.sure_and_wrong += sure and not right
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    """A value that was read as certain, and is not what the person confirmed."""
+
+    case: str
+    field: Field
+    read: str | None
+    confirmed: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    case: str
+    confirmed: Invoice
+    data: bytes
+    content: Content
+    context: Context
+
+    def is_right(self, name: Field, read: Invoice) -> bool:
+        if name == Field.INVOICE_NUMBER:
+            return number_key(read.invoice_number or "") == number_key(self.confirmed.invoice_number or "")
+        if name == Field.SUPPLIER:
+            supplier = identify(Invoice(supplier=self.confirmed.supplier), self.context.suppliers).supplier
+            names = supplier.names if supplier else (self.confirmed.supplier or "",)
+            return any(same_name(read.supplier or "", each) for each in names)
+        return bool(getattr(read, name) == getattr(self.confirmed, name))
+
+
+@dataclass(frozen=True, slots=True)
+class Accuracy:
+    fields: dict[str, Score] = field(default_factory=lambda: {name: Score() for name in (*REQUIRED_FIELDS, WHOLE)})
+    mistakes: list[Mistake] = field(default_factory=list)
+
+    def add(self, example: _Example, reading: Reading) -> None:
+        wrong = [name for name in REQUIRED_FIELDS if not example.is_right(name, reading.invoice)]
+        for name in REQUIRED_FIELDS:
+            self.fields[name].add(right=name not in wrong, sure=reading.is_certain(name))
+        self.fields[WHOLE].add(right=not wrong, sure=reading.sure)
+        for name in filter(reading.is_certain, wrong):
+            read, confirmed = (as_text(getattr(each, name)) for each in (reading.invoice, example.confirmed))
+            self.mistakes.append(Mistake(example.case, name, read, confirmed))
+
+
+@dataclass(slots=True)
+class Evaluation:
+    model: str | None
+    examples: int = 0
+    without_lessons: Accuracy = field(default_factory=Accuracy)  # as if each were its supplier's first invoice
+    with_lessons: Accuracy = field(default_factory=Accuracy)  # flatters: these very examples taught the lessons
+
+
+def evaluate(kit: Kit, progress: Callable[[int], None] = lambda left: None) -> Evaluation:
+    """Raises ServiceDown if the model is: figures without it would pass for its own."""
+    settings = kit.config.ollama
+    model = kit.model(settings.urls[0]) if settings else None
+    everything = settings is not None and settings.use == "always"
+
+    @lru_cache(maxsize=1)  # both readings of an example often have the same question
+    def ask(question: Question) -> Answer | None:
+        with suppress(Crashed):
+            return model.ask(question) if model else None
+        return None
+
+    def read(example: _Example, context: Context) -> Reading:
+        reading = kit.reader.reread(example.content, context)
+        if model is None or (reading.sure and not everything):
+            return reading
+        question = kit.reader.question(
+            example.data, example.content, reading, everything=everything, images=model.sees_images()
+        )
+        answer = question and ask(question)
+        return kit.reader.reread(example.content, context, answer) if answer else reading
+
+    result = Evaluation(settings.model if settings else None)
+    for example in _examples(kit, progress):
+        result.examples += 1
+        result.without_lessons.add(example, read(example, replace(example.context, suppliers=())))
+        result.with_lessons.add(example, read(example, example.context))
+    return result
+
+
+def _examples(kit: Kit, progress: Callable[[int], None]) -> Iterator[_Example]:
+    with kit.store.read() as db:
+        rows = db.execute(select(examples.c.sha256, examples.c.invoice).order_by(examples.c.at)).all()
+    for done, (sha256, confirmed) in enumerate(rows):
+        progress(len(rows) - done)
+        with kit.store.read() as db:
+            context = context_of(db, kit, mails.get(db, deliveries.of_document(db, sha256)[0].mail_id))
+            case = str(documents.get(db, sha256).case_id)
+            example = _Example(case, confirmed, documents.original(db, sha256), documents.content(db, sha256), context)
+        yield example
