@@ -8,7 +8,7 @@ from billtray.domain.errors import BilltrayError, Refused, Unreadable
 from billtray.domain.mail import MAX_MAIL_BYTES
 from billtray_review import access, wording
 from billtray_review.kits import Kits
-from billtray_review.pages import monitor
+from billtray_review.pages import case, files, mail, monitor, queue, register, report, suppliers
 
 LARGEST_REQUEST = MAX_MAIL_BYTES
 
@@ -33,7 +33,7 @@ def create_app(kits: Kits) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     access.guard(app, kits)
     wording.install(app, kits.config.timezone)
-    for page in (monitor,):
+    for page in (queue, case, mail, register, suppliers, report, files, monitor):
         app.register_blueprint(page.blueprint)
     app.after_request(_with_headers)
     app.register_error_handler(HTTPException, _http_failure)

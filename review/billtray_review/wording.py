@@ -1,12 +1,13 @@
 """How values read on the page."""
 
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
 
 from flask import Flask
 
 from billtray.clock import now, show_age, show_time
-from billtray.domain.invoice import Field, as_text
+from billtray.domain.invoice import DocumentType, Field, as_text
+from billtray.domain.reasons import Reason
 
 FIELD_NAMES = {
     Field.DOCUMENT_TYPE: "Type",
@@ -26,11 +27,15 @@ FIELD_NAMES = {
 
 def install(app: Flask, zone: tzinfo) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(field_names=FIELD_NAMES, zone=zone)
+    app.jinja_env.globals.update(field_names=FIELD_NAMES)
     app.jinja_env.filters.update(
         age=age,
         amount=amount,
         day=day,
+        duration=lambda seconds: show_age(timedelta(seconds=seconds)),
+        reasons=lambda codes: [Reason(code) for code in codes.split()],
+        shown=shown,
+        option_text=option_text,
         quantity=lambda number: as_text(number.normalize()),
         words=lambda code: code.replace("_", " "),
         exact_time=lambda moment: show_time(moment, zone),
@@ -41,6 +46,18 @@ def install(app: Flask, zone: tzinfo) -> None:
 def typed_form(value: str | date | Decimal | tuple[str, ...] | None) -> str:
     """As it stands in an input."""
     return ", ".join(value) if isinstance(value, tuple) else as_text(value) or ""
+
+
+def shown(value: str | date | Decimal | tuple[str, ...] | None) -> str:
+    """Any field's value, for reading."""
+    if isinstance(value, DocumentType):
+        return value.replace("_", " ").capitalize()
+    return amount(value) if isinstance(value, Decimal) else day(value) if isinstance(value, date) else typed_form(value)
+
+
+def option_text(value: str, field: Field) -> str:
+    """A candidate's value. The two readings of 03/04 differ at a glance only with the month's name."""
+    return day(date.fromisoformat(value)) if field in (Field.ISSUE_DATE, Field.DUE_DATE) else value
 
 
 def amount(value: Decimal | None) -> str:

@@ -1,0 +1,64 @@
+"""A revision or a possible duplicate, beside its original."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from billtray.domain.books import Row
+from billtray.domain.cases import Case, Document, State
+from billtray.domain.invoice import Field, Invoice
+from billtray.store import cases, documents
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    heading: str
+    invoice: Invoice
+    document: Document | None = None  # none for a row of the tracker
+    case_id: int | None = None  # if it is another case's
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    earlier: Side
+    later: Side
+
+    @property
+    def fields(self) -> list[Field]:
+        """Those that either side gives."""
+        sides = (self.earlier, self.later)
+        return [field for field in Field if any(getattr(side.invoice, field) not in (None, ()) for side in sides)]
+
+    @property
+    def differences(self) -> list[Field]:
+        """What a row of the tracker leaves out is unknown, and so no difference."""
+        pairs = {field: [getattr(side.invoice, field) for side in (self.earlier, self.later)] for field in self.fields}
+        return [
+            field
+            for field, (before, after) in pairs.items()
+            if before != after and (self.earlier.document or before not in (None, ()))
+        ]
+
+
+def comparison_of(db: Connection, case: Case, selected: Document, others: list[Document]) -> Comparison | None:
+    """`others` are the case's other documents. The last of them is compared."""
+    if selected.obstacle and selected.obstacle.row and selected.obstacle.reason in case.reasons:
+        return Comparison(_original(db, selected.obstacle.row), Side("This document", selected.invoice, selected))
+    booked = case.resolutions[-1] if case.resolutions else None
+    if case.state == State.REVISION_REVIEW and others:
+        heading = f"Booked as {booked.reference}" if booked and booked.document == selected.sha256 else "Selected now"
+        return Comparison(Side(heading, selected.invoice, selected), Side("Revision", others[-1].invoice, others[-1]))
+    if booked and booked.document != selected.sha256:
+        earlier = Side(f"Booked as {booked.reference}", booked.invoice, documents.get(db, booked.document))
+        return Comparison(earlier, Side("Selected revision", selected.invoice, selected))
+    return None
+
+
+def _original(db: Connection, row: Row) -> Side:
+    for case in cases.by_id(db, row.case_id or 0):
+        state = f"booked as {case.resolutions[-1].reference}" if case.resolutions else "not booked yet"
+        return Side(f"Case {case.id}, {state}", case.invoice, documents.get(db, case.selected), case.id)
+    invoice = Invoice(
+        row.document_type, row.supplier, row.invoice_number, row.issue_date, None, row.currency, total=row.total
+    )
+    return Side(f"In the tracker as {row.reference}" if row.reference else "In the tracker", invoice)

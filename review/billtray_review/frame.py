@@ -1,0 +1,59 @@
+"""What the pages behind the login share: the frame around them, their links, and how they answer a form."""
+
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from billtray.domain.errors import BilltrayError, ServiceDown
+from billtray.reports import queue
+from billtray.reports.status import status
+from billtray_review.access import actor
+from billtray_review.health import is_silent
+from billtray_review.kits import kits
+
+Code = TypeVar("Code", bound=StrEnum)
+
+
+def page(template: str, refusal: BilltrayError | None = None, **values: Any) -> ResponseReturnValue:
+    """With a refusal, the same page again: it says why, and its forms still hold what was typed."""
+    config = kits().config
+    with kits().store.read() as db:
+        report, queued = status(db), queue.count(db, queue.Filter())
+    html = render_template(
+        template,
+        me=actor(),
+        status=report,
+        queued=queued,
+        dry_run=config.dry_run,
+        silent=report.last_poll is None or is_silent(config, report.last_poll),
+        refusal=refusal,
+        here=here,
+        **values,
+    )
+    return html, 200 if refusal is None else 503 if isinstance(refusal, ServiceDown) else 409
+
+
+def done(text: str, onward: str, link: str = "") -> ResponseReturnValue:
+    """Say on the next page what happened, with a link back to it."""
+    flash(text, category=link)
+    return redirect(onward, 303)
+
+
+def here(**changes: object) -> str:
+    """This page's address with other filters. None takes one out."""
+    assert request.endpoint
+    # A leading underscore would be an option of url_for.
+    kept = {name: value for name, value in request.args.items() if value and name.isalpha() and name != "endpoint"}
+    arguments: dict[str, Any] = kept | {"page": None} | changes | (request.view_args or {})
+    return url_for(request.endpoint, **arguments)
+
+
+def chosen(name: str, choices: type[Code]) -> Code | None:
+    """A filter in the address. One that is unknown counts as none."""
+    return request.args.get(name, type=choices)
+
+
+def page_number() -> int:
+    return request.args.get("page", 1, type=int)

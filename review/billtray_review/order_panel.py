@@ -1,0 +1,40 @@
+"""The orders that an invoice names, and those that it might mean, each matched as if it were picked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from billtray.domain.cases import Case, Document
+from billtray.domain.decisions import Decision, decided
+from billtray.domain.invoice import Field
+from billtray.domain.orders import OrderMatch, candidate_orders, orders_named
+from billtray.domain.orders.book import Order
+from billtray.pipeline.checks import Checks
+from billtray.store import suppliers
+
+
+@dataclass(frozen=True, slots=True)
+class OrderOption:
+    orders: Sequence[Order]  # several only for those that the invoice names
+    match: OrderMatch
+    is_named: bool
+
+
+def order_options(db: Connection, checks: Checks, case: Case, document: Document) -> list[OrderOption]:
+    """The named orders first, then those that would pass."""
+    book = checks.book
+    if book is None or case.supplier_id is None:
+        return []
+    supplier = suppliers.get(db, case.supplier_id)
+    named = orders_named(document.invoice, book)
+    trials = [(named, document)] if named else []
+    for number in candidate_orders(document.invoice, book, supplier_names=supplier.names):
+        if [number] != named or len(document.invoice.po_numbers) > 1:
+            trials.append(([number], decided(document, case, Decision({Field.PO_NUMBERS: (number,)}))))
+    options = [
+        OrderOption(list(filter(None, map(book.find, numbers))), match, trial is document)
+        for numbers, trial in trials
+        if (match := checks.match(db, case.id, trial, supplier))
+    ]
+    return sorted(options, key=lambda option: (not option.is_named, bool(option.match.doubts)))

@@ -1,0 +1,67 @@
+"""Originals, which are only ever downloaded, and pictures of their pages."""
+
+import io
+from pathlib import PurePath
+
+from flask import Blueprint, Flask, Response, abort, request_finished, send_file
+
+from billtray.store import documents, mails
+from billtray_review.kits import kits
+
+blueprint = Blueprint("files", __name__)
+
+_SHA256 = "<string(length=64):sha256>"
+# By what the bytes are, so that a PDF that was sent as "invoice.html" is not saved as a web page.
+_SUFFIXES = {
+    "application/pdf": (".pdf",),
+    "application/xml": (".xml",),
+    "image/jpeg": (".jpg", ".jpeg"),
+    "image/png": (".png",),
+    "image/tiff": (".tif", ".tiff"),
+    "message/rfc822": (".eml",),
+}
+
+
+@blueprint.url_value_preprocessor
+def _only_hashes(_: str | None, values: dict[str, str] | None) -> None:
+    if values and not values.get("sha256", "0").isalnum():
+        abort(404)
+
+
+@blueprint.get(f"/documents/{_SHA256}")
+def original(sha256: str) -> Response:
+    with kits().store.read() as db:
+        document = documents.get(db, sha256)
+        data = documents.original(db, sha256)
+    name, suffixes = document.filename or "document", _SUFFIXES.get(document.media_type, (".bin",))
+    return _download(data, name if PurePath(name).suffix.lower() in suffixes else name + suffixes[0])
+
+
+@blueprint.get("/mail/<int:mail_id>/original")
+def whole_mail(mail_id: int) -> Response:
+    with kits().store.read() as db:
+        raw = mails.get(db, mail_id).raw or abort(404)
+        return _download(documents.original(db, raw), f"mail-{mail_id}.eml")
+
+
+def _download(data: bytes, name: str) -> Response:
+    return send_file(io.BytesIO(data), "application/octet-stream", as_attachment=True, download_name=name)
+
+
+@blueprint.get(f"/documents/{_SHA256}/pages/<int:number>")
+def picture(sha256: str, number: int) -> Response:
+    with kits().store.read() as db:
+        pages = documents.content(db, sha256).pages
+        if not 1 <= number <= len(pages):
+            abort(404)
+        data = documents.original(db, sha256)
+    with kits().lend() as kit:
+        png = kit.reader.picture(data, number, turned=pages[number - 1].turned)
+    return Response(png, mimetype="image/png", headers={"Cache-Control": "private, max-age=3600, immutable"})
+
+
+@request_finished.connect
+def _keep_preloaded(_: Flask, response: Response) -> None:
+    """Every decision changes the session cookie, which would throw the next case's picture out of the cache."""
+    if response.cache_control.immutable:
+        response.vary.discard("Cookie")

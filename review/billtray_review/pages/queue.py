@@ -1,0 +1,50 @@
+"""The queue of open cases."""
+
+from flask import Blueprint, request, url_for
+from flask.typing import ResponseReturnValue
+
+from billtray.domain.cases import WaitsOn
+from billtray.domain.reasons import Reason
+from billtray.reports import queue
+from billtray_review.access import actor
+from billtray_review.frame import chosen, page, page_number
+from billtray_review.kits import kits
+
+blueprint = Blueprint("queue", __name__)
+
+
+def wanted() -> queue.Filter:
+    """The filter follows a person from case to case, in the address."""
+    text, owner = request.args.get("q", ""), request.args.get("owner", "")
+    return queue.Filter(text, chosen("reason", Reason), owner, chosen("waits", WaitsOn))
+
+
+def filtered_url(case_id: int | None = None) -> str:
+    """Of a case, or of the queue."""
+    given = wanted()
+    return url_for(
+        "case.show" if case_id else "queue.show",
+        case_id=case_id,
+        q=given.text or None,
+        reason=given.reason,
+        owner=given.owner or None,
+        waits=given.waits_on,
+    )
+
+
+@blueprint.get("/")
+def show() -> ResponseReturnValue:
+    given = wanted()
+    with kits().store.read() as db:
+        return page(
+            "queue.html",
+            wanted=given,
+            is_filtered=given != queue.Filter(),
+            listing=queue.page_of(db, given, page_number()),
+            found=queue.count(db, given),
+            reasons=queue.reason_counts(db),
+            owners=queue.owners(db),
+            nobody=queue.NOBODY,
+            to_decide=queue.to_decide(db, given, actor()),
+            filtered_url=filtered_url,
+        )

@@ -1,0 +1,55 @@
+"""What is known of each supplier, and mending it."""
+
+from flask import Blueprint, request, url_for
+from flask.typing import ResponseReturnValue
+
+from billtray.domain.errors import BilltrayError, Refused
+from billtray.domain.suppliers import plain_words
+from billtray.pipeline import learning
+from billtray.reports import browsing
+from billtray.store import suppliers
+from billtray_review.frame import done, page, page_number
+from billtray_review.kits import kits
+
+blueprint = Blueprint("suppliers", __name__)
+
+
+@blueprint.get("/suppliers")
+def index() -> ResponseReturnValue:
+    with kits().store.read() as db:
+        known, counts = suppliers.known(db), browsing.cases_by_supplier(db)
+    wanted = "".join(plain_words(request.args.get("q", "")))
+    found = [
+        each
+        for each in known
+        if any(wanted in "".join(plain_words(text)) for text in (*each.names, *each.tax_ids, *each.bank_accounts))
+    ]
+    return page("suppliers.html", suppliers=sorted(found, key=lambda each: plain_words(each.name)), counts=counts)
+
+
+@blueprint.get("/suppliers/<int:supplier_id>")
+def show(supplier_id: int, refusal: BilltrayError | None = None) -> ResponseReturnValue:
+    with kits().store.read() as db:
+        return page(
+            "supplier.html",
+            refusal,
+            supplier=suppliers.get(db, supplier_id),
+            others=[each for each in suppliers.known(db) if each.id != supplier_id],
+            listing=browsing.supplier_page(db, supplier_id, page_number()),
+        )
+
+
+@blueprint.post("/suppliers/<int:supplier_id>")
+def act(supplier_id: int) -> ResponseReturnValue:
+    try:
+        with kits().lend() as kit:
+            if "forget" in request.form:
+                what, _, value = request.form["forget"].partition(":")
+                learning.forget(kit, supplier_id, what, value)
+                return done("Forgotten.", url_for("suppliers.show", supplier_id=supplier_id))
+            if not (main_id := request.form.get("into", type=int)):
+                raise Refused("Choose the supplier to merge this one into.")
+            learning.merge_suppliers(kit, supplier_id, main_id)
+    except BilltrayError as refusal:
+        return show(supplier_id, refusal)
+    return done("The two are one supplier now.", url_for("suppliers.show", supplier_id=main_id))
