@@ -102,6 +102,12 @@ class Runner:
         with self._store.read() as db:
             return {left.step.lane for left in tasks.of_mail(db, mail_id)} if mail_id else set(Lane)
 
+    def work_through(self, kit: Kit) -> None:
+        """Do all that is due in this one thread, so that the same mail always gives the same result."""
+        model_url = kit.config.ollama.urls[0] if kit.config.ollama else None
+        while any(self.work(kit, lane, model_url if lane == Lane.MODEL else None) is not None for lane in Lane):
+            pass
+
     def _claim(self, lane: Lane) -> Task | None:
         with self._mutex, self._store.write(exclusive=False) as db:
             task = tasks.claim(db, tasks.due(db, lane, self._sweep_start), self._name)

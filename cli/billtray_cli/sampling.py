@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from billtray.clock import now
 from billtray.config import Config
-from billtray.domain.delivery import Lane, Mail
+from billtray.domain.delivery import Mail
 from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.labels import Label
 from billtray.domain.reading import Supplier
@@ -23,6 +23,7 @@ from billtray.pipeline.runner import Runner
 from billtray.ports import Mailbox
 from billtray.reports.rates import rates_by_name
 from billtray.store import cases, deliveries, mails, outages, suppliers
+from billtray.store.database import Store
 from billtray.store.schema import open_store
 from billtray.wiring import Wiring, store_of
 
@@ -62,7 +63,8 @@ def sample(config: Config, source: str, last: int, progress: Callable[[int], Non
                 with store.write() as db:
                     if not mails.by_key(db, fetched.ref.key) and not fetched.envelope.digest_mark:
                         take_in(db, fetched, None)
-                _work_through(runner, trial)
+                runner.work_through(trial)  # the outbox is never delivered
+                _stop_if_a_service_is_down(store)
         with store.read() as db:
             return _counted(db, source)
 
@@ -91,12 +93,8 @@ def _listed(mailbox: Mailbox, source: str) -> list[str]:
     return addresses
 
 
-def _work_through(runner: Runner, trial: Wiring) -> None:
-    """Each mail to its end before the next, as they came. The outbox is never delivered."""
-    model_url = trial.config.ollama.urls[0] if trial.config.ollama else None
-    while any(runner.work(trial, lane, model_url if lane == Lane.MODEL else None) is not None for lane in Lane):
-        pass
-    with trial.store.read() as db:
+def _stop_if_a_service_is_down(store: Store) -> None:
+    with store.read() as db:
         for outage in outages.current(db).values():
             raise BilltrayError(f"The sample was stopped, since its figures would be wrong. {outage.message}")
 
