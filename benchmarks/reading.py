@@ -1,0 +1,53 @@
+"""Reading text PDFs, against pdfium's bare text and against invoice2data."""
+
+import statistics
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks.documents import bare_text, pdf_files
+from benchmarks.figures import Figure, median_seconds
+from billtray.clock import now
+from billtray.config.reading import ReadingSettings
+from billtray.domain.reading import Context
+from billtray.reading.tasks import read
+from tests.support.office import COMMAND
+
+RIVAL = Path(".tools/invoice2data")
+
+
+def invoice2data():
+    """In an environment of its own, so that its dependencies stay out of ours."""
+    if not (RIVAL / "bin/invoice2data").exists():
+        subprocess.run([sys.executable, "-m", "venv", RIVAL], check=True)
+        subprocess.run([RIVAL / "bin/pip", "install", "--quiet", "invoice2data"], check=True)
+    return RIVAL / "bin/invoice2data"
+
+
+def measure():
+    context, settings = Context(now().date()), ReadingSettings()
+    with pdf_files() as files:
+        contents = [file.read_bytes() for file in files]
+        ours = [median_seconds(partial(read, data, context, settings, ()), 5) for data in contents]
+        bare = [median_seconds(partial(bare_text, data), 5) for data in contents]
+        run = partial(subprocess.run, capture_output=True, check=True)
+        whole = median_seconds(lambda: run([COMMAND, "extract", "--json", *files]), 3)
+        rival = median_seconds(lambda: run([invoice2data(), *files]), 3)
+    return [
+        Figure("Reading one text PDF, median", statistics.median(ours) * 1000, "ms", at_most=25),
+        Figure(
+            "Reading one text PDF against pdfium's bare text, median",
+            statistics.median(mine / theirs for mine, theirs in zip(ours, bare, strict=True)),
+            "times",
+            at_most=5,
+            basis=f"bare text: {statistics.median(bare) * 1000:.1f} ms",
+        ),
+        Figure(
+            f"Reading {len(files)} PDFs, whole process, against invoice2data",
+            whole / rival,
+            "times",
+            at_most=1,
+            basis=f"{whole:.2f} s against {rival:.2f} s",
+        ),
+    ]
