@@ -97,7 +97,7 @@ def _describe(error: ErrorDetails) -> str:
     parts = [str(part) for part in error["loc"]]
     if parts[:1] == ["mailbox"]:
         del parts[1:2]  # pydantic puts the mailbox's kind here
-    key = ".".join(part for part in parts if "[" not in part)  # and the branch of a union here
+    key = ".".join(part for part in parts if "[" not in part and not part.isdigit())  # a union's branch, an index
     match error["type"]:
         case "extra_forbidden":
             close = difflib.get_close_matches(parts[-1], _keys_beside(parts), n=1)

@@ -52,6 +52,10 @@ def _web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("must be an address that starts with http:// or https://")
+    try:
+        _ = parts.port
+    except ValueError:
+        raise ValueError("has no valid port; write it like http://host:8080") from None
     return url
 
 

@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from billtray.config.base import Interval, Section, Url
 
@@ -15,19 +14,8 @@ def _one_or_several(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _with_usable_port(url: str) -> str:
-    try:
-        _ = urlsplit(url).port
-    except ValueError:
-        raise ValueError('has no valid port; write it like "http://127.0.0.1:11434"') from None
-    return url
-
-
-_Server = Annotated[Url, AfterValidator(_with_usable_port)]
-
-
 class OllamaSettings(Section):
-    url: Annotated[tuple[_Server, ...], BeforeValidator(_one_or_several)] = ("http://127.0.0.1:11434",)
+    url: Annotated[tuple[Url, ...], BeforeValidator(_one_or_several)] = ("http://127.0.0.1:11434",)
     model: str = Field("qwen3.5:4b", min_length=1)
     use: Literal["when-needed", "always"] = "when-needed"
     timeout: Interval = timedelta(minutes=30)

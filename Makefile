@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench soak install pins
+
+# Runs the real pipeline over made-up mail, or over your own invoices with FILES=some/folder.
+demo: .venv/product
+	@$(BIN)/billtray demo $(if $(FILES),--files "$(FILES)")
+
+# Installs what the tests need, where it may, and runs every check.
+test: lint
+	scripts/install-test-services
+	$(BIN)/pytest -n auto --dist worksteal
+	scripts/check-wheel
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# ONLY="backlog reading" picks benchmarks; FILES=some/folder reads your own PDFs.
+bench: .venv/tools
+	$(BIN)/python -m benchmarks $(ONLY) $(if $(FILES),--files "$(FILES)")
+
+soak: .venv/tools
+	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.soak --postgres
+
+# As root: installs or upgrades the systemd services.
+install:
+	scripts/install
+
+# After a change to the dependencies in pyproject.toml. Needs uv.
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Billtray needs Python 3.11 or newer. Name one with PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
+	@touch $@
+
+.venv/tools: pyproject.toml requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	@touch $@ .venv/product
