@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from billtray.domain.cases import Case, Document
 from billtray.domain.decisions import Decision, decided
 from billtray.domain.invoice import Field
-from billtray.domain.orders import OrderMatch, candidate_orders, orders_named
+from billtray.domain.orders import OrderLine, OrderMatch, candidate_orders, orders_named
 from billtray.domain.orders.book import Order
 from billtray.pipeline.checks import Checks
 from billtray.store import suppliers
@@ -19,6 +19,11 @@ class OrderOption:
     orders: Sequence[Order]  # several only for those that the invoice names
     match: OrderMatch
     is_named: bool
+
+    @property
+    def not_invoiced(self) -> list[OrderLine]:
+        compared = {line.ordered for line in self.match.lines}
+        return [line for order in self.orders for line in order.lines if line not in compared]
 
 
 def order_options(db: Connection, checks: Checks, case: Case, document: Document) -> list[OrderOption]:

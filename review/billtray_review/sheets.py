@@ -1,5 +1,6 @@
 """A document as the page shows it: its pages, the places of its values, and its fields."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,11 @@ from billtray.domain.suppliers import resembles
 from billtray.store import documents
 from billtray_review.wording import typed_form
 
+Box = tuple[float, float, float, float]  # left, top, width and height
+
 _MOST_OPTIONS = 5
+_SHORTEST_FOUND = 4  # letters; a shorter value could be any figure
+_PUNCTUATION = re.compile(r"[\W_]")
 _PADDING = 2  # points around a marked value
 _CUTTING = (330, 56)  # points: a value with its label, and the lines above and below
 _ORDER_OF_FIELDS = (
@@ -49,7 +54,7 @@ class Mark:
     value: str
     number: int  # of its page
     page: Page
-    box: tuple[float, float, float, float]  # left, top, width and height
+    box: Box
     chosen: bool  # else it is one of the other candidates
     stressed: bool
 
@@ -98,7 +103,25 @@ def sheet_of(db: Connection, document: Document, stressed: Collection[Field]) ->
                 page = pages[evidence.page - 1]
                 box = _in_points(evidence, page)
                 marks.append(Mark(field, value, evidence.page, page, box, value in values, field in stressed))
+        if not any(mark.chosen for mark in marks if mark.field == field):
+            marks += filter(None, (_found(field, value, pages, field in stressed) for value in values))
     return Sheet(document, pages, marks)
+
+
+def _found(field: Field, value: str, pages: Sequence[Page], stressed: bool) -> Mark | None:
+    """For a value that came from sums, XML or a person: the last word that spells it, punctuation aside."""
+    if len(wanted := _letters(value)) < _SHORTEST_FOUND or field in (Field.DOCUMENT_TYPE, Field.CURRENCY):
+        return None
+    for number, page in reversed(list(enumerate(pages, 1))):
+        for word in reversed(page.words):
+            if _letters(word.text) == wanted:
+                box = _padded(word.left, word.top, word.right, word.bottom)
+                return Mark(field, value, number, page, box, True, stressed)
+    return None
+
+
+def _letters(text: str) -> str:
+    return _PUNCTUATION.sub("", text)
 
 
 def _candidates(document: Document, field: Field) -> dict[str, Candidate]:
@@ -109,14 +132,14 @@ def _candidates(document: Document, field: Field) -> dict[str, Candidate]:
     return dict(list(best.items())[:_MOST_OPTIONS])
 
 
-def _in_points(evidence: Evidence, page: Page) -> tuple[float, float, float, float]:
+def _in_points(evidence: Evidence, page: Page) -> Box:
     left, top, right, bottom = evidence.box
-    return (
-        round(left * page.width - _PADDING, 1),
-        round(top * page.height - _PADDING, 1),
-        round((right - left) * page.width + 2 * _PADDING, 1),
-        round((bottom - top) * page.height + 2 * _PADDING, 1),
-    )
+    return _padded(left * page.width, top * page.height, right * page.width, bottom * page.height)
+
+
+def _padded(left: float, top: float, right: float, bottom: float) -> Box:
+    left, top, right, bottom = left - _PADDING, top - _PADDING, right + _PADDING, bottom + _PADDING
+    return round(left, 1), round(top, 1), round(right - left, 1), round(bottom - top, 1)
 
 
 def entries_of(

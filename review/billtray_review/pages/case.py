@@ -35,6 +35,7 @@ def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnVa
     with kits().store.read() as db:
         case = cases.get(db, case_id)
         document, known = documents.get(db, case.selected), suppliers.known(db)
+        typed = acts.typed_changes(request.form) if case.state in OPEN else {}
         mistakes = refusal.mistakes if isinstance(refusal, acts.Mistyped) else {}
         return page(
             "case.html",
@@ -42,7 +43,7 @@ def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnVa
             case=case,
             situation=situation_of(case, document),
             statements=statements(case),
-            entries=entries_of(case, document, known, acts.typed_changes(request.form), mistakes),
+            entries=entries_of(case, document, known, typed, mistakes),
             supplier_names=sorted(each.name for each in known),
             people=sorted({*users.names(db), *queue.owners(db)} - {case.owner or ""}),
             files=[(each, mails.get(db, each.mail_id)) for each in deliveries.of_case(db, case.id)],
