@@ -153,6 +153,7 @@ class Case:
     wait_since: datetime
     version: int = 0
     by_hand: bool = False  # the books hold an earlier version, so a person makes the change there
+    number_may_be_misread: bool = False  # as of its selected document
     decided_by: str | None = None  # the last person to decide on its values
     resolutions: tuple[Resolution, ...] = ()
     sending: bool = False  # the tracker has the request, and we do not know the outcome

@@ -222,7 +222,10 @@ class CaseActions:
             source = next((each for each in files if each.sha256 == whole.sha256), files[0])
             outcomes.queue_files(db, mails.get(db, source.mail_id), Unpacked(parts, ()))
             outcomes.conclude(db, [source], None, Reason.PASSED_OVER, detail)
-            return filing.end(db, case, State.REJECTED, Label.PROCESSED, Reason.HANDLED, detail)
+            # Without a supplier it is no invoice's case, so its first part is not taken for a rejected one.
+            return filing.end(
+                db, replace(case, supplier_id=None), State.REJECTED, Label.PROCESSED, Reason.HANDLED, detail
+            )
 
     def _checks(self) -> Checks:
         return Checks(self.kit.config, Services(self.kit).order_book(even_if_down=True))

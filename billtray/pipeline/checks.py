@@ -48,7 +48,12 @@ class Checks:
         )
         revises = obstacle is not None and obstacle.reason == Reason.REVISION_REVIEW
         state = State.REVISION_REVIEW if revises else State.WAITING if doubts else State.READY
-        case = replace(case, invoice=document.invoice, supplier_id=supplier.id if supplier else None)
+        case = replace(
+            case,
+            invoice=document.invoice,
+            supplier_id=supplier.id if supplier else None,
+            number_may_be_misread=document.number_may_be_misread,
+        )
         case = cases.save(db, moved(case, state, doubts, now()))
         if supplier_before and supplier_before != case.supplier_id:
             suppliers.drop_if_unused(db, supplier_before)
@@ -106,7 +111,7 @@ class Checks:
             return stored
         if not document.is_certain(Field.INVOICE_NUMBER):
             return None
-        alike = originals.standing(cases.resembling(db, document.invoice, supplier.id if supplier else None))
+        alike = originals.standing(cases.resembling(db, document, supplier.id if supplier else None))
         # Of two waiting cases only the later is held, or each would wait for the other.
         ahead = [other for other in alike if other.id < case.id or (other.id != case.id and _is_committed(other))]
         verdict = self.judge(originals.rows_of(db, ahead), document, supplier)

@@ -183,4 +183,4 @@ def end(db: Connection, case: Case, state: State, outcome: Label | None, reason:
 def _release_those_waiting_on(db: Connection, case: Case) -> None:
     for task in tasks.of_case(db, case.id):
         if task.step == Step.CHECKS:
-            tasks.release(db, task, not_before=None, case_id=None)
+            tasks.wake(db, task)

@@ -1,5 +1,6 @@
 """Making the mailbox show what the store holds, and noticing when a person has moved a mail."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from sqlalchemy import Connection
@@ -33,14 +34,14 @@ def pending(db: Connection) -> list[tuple[Copy, Label]]:
     return moves
 
 
-def sync(kit: Kit) -> None:
-    """Finish every pending label change. The caller is the one poller."""
+def sync(kit: Kit, go_on: Callable[[], bool] = lambda: True) -> None:
+    """Finish every pending label change, asking before each whether to go on. The caller is the one poller."""
     if kit.config.dry_run:
         return
     for _ in range(2):  # a copy that had moved is found in the first round, and relabelled in the second
         with kit.store.read() as db:
             moves = pending(db)
-        lost = [copy for copy, label in moves if not _move(kit, copy, label)]
+        lost = [copy for copy, label in moves if go_on() and not _move(kit, copy, label)]
         if not lost:
             return
 

@@ -131,7 +131,7 @@ def _take_up_the_rest(db: Connection, mail: Mail, files: list[Delivery], todo: l
     if not todo and not any(each.outcome for each in files):
         # With no invoice beside it, a quote or a reminder is for a person to see. A picture of nothing is not.
         aside = [each for each in files if each.reason == Reason.NOT_AN_INVOICE]
-        rest = [each for each in aside if each.sha256 and not is_picture(documents.get(db, each.sha256).media_type)]
+        rest = [each for each in aside if each.sha256 and not is_picture(documents.media_type(db, each.sha256))]
         step = Step.CHECKS
         if not rest:
             for each in files:

@@ -28,7 +28,7 @@ _LABEL_EVERY = 0.5  # seconds: a long backlog shows its progress while it is sti
 
 class Poller:
     def __init__(self, after_each: Callable[[], bool] = lambda: True) -> None:
-        """`after_each` is called after every mail that was taken in, and says whether to go on."""
+        """`after_each` is called for every mail that is taken in or relabelled, and says whether to go on."""
         self._after_each = after_each
         self._is_first = True
 
@@ -44,7 +44,7 @@ class Poller:
         with kit.store.lock(POLLER, wait=insist) as ours:
             if ours:
                 with Services(kit).calling(Service.MAILBOX, even_if_down=insist):
-                    labelling.sync(kit)
+                    labelling.sync(kit, self._after_each)
 
 
 class _Poll:
@@ -72,7 +72,7 @@ class _Poll:
         return complete
 
     def _sync(self) -> None:
-        labelling.sync(self._kit)
+        labelling.sync(self._kit, self._after_each)
         self._labelled_at = time.monotonic()
 
     def _begin(self) -> None:

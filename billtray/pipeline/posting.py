@@ -210,7 +210,8 @@ class _Posting:
         if self.rules.judge(kindless, self.document, self.supplier).match != Match.NONE:
             return self._hand_over()  # that row may be ours, in a form that we cannot recognise
         proven = rows is not None and self._lookup_finds_our_last_post()
-        sent = replace(sent, empty_at=sent.empty_at or now()) if rows is not None else sent
+        if rows is not None:  # the earlier of the two, in case the clock went back
+            sent = replace(sent, empty_at=min(sent.empty_at or now(), now()))
         with self.job.kit.store.read() as db:
             # Before the first confirmed post nothing can prove the look-up, but the next invoice may.
             proof_may_come = proven is None and tasks.any_yet_to_post(db)

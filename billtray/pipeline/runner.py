@@ -79,7 +79,7 @@ class Runner:
         if model_url and Services(kit, self._sweep_start).is_held(model_service(kit.config, model_url)):
             return False
         with self._store.read() as db:
-            return db.scalar(tasks.due(db, lane, self._sweep_start)) is not None
+            return tasks.any_due(db, lane, self._sweep_start)
 
     def work(self, kit: Kit, lane: Lane, model_url: str | None = None) -> set[Lane] | None:
         """Take the lane's oldest task as far as it goes there. Returns the lanes it left work for, or None if idle."""
@@ -110,7 +110,7 @@ class Runner:
 
     def _claim(self, lane: Lane) -> Task | None:
         with self._mutex, self._store.write(exclusive=False) as db:
-            task = tasks.claim(db, tasks.due(db, lane, self._sweep_start), self._name)
+            task = tasks.claim(db, lane, self._sweep_start, self._name)
             if task and task.claim:
                 self._in_hand.add(task.claim)
             return task

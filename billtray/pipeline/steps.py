@@ -83,8 +83,8 @@ def ocr(job: Job) -> None:
 def _read_with(job: Job, reader: Callable[[bytes, Context, Sequence[bytes]], tuple[Content, Reading]]) -> None:
     with job.kit.store.read() as db:
         others = [each.sha256 for each in deliveries.of_mail(db, job.mail.id) if each.sha256 not in (None, job.sha256)]
-        xml = [each for each in others if each and documents.get(db, each).media_type == XML]
-        beside = [] if job.document.media_type == XML else [documents.original(db, each) for each in xml]
+        xml = [each for each in others if each and documents.media_type(db, each) == XML]
+        beside = [] if not xml or job.document.media_type == XML else [documents.original(db, each) for each in xml]
     content, reading = reader(job.data, job.context, beside)
     with job.commit() as db:
         delivery = job.delivery_now(db)

@@ -6,36 +6,51 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, select
 
 from billtray.clock import now
-from billtray.domain.cases import OPEN, Case, How, Resolution, State
+from billtray.domain.cases import OPEN, Case, Document, How, Resolution, State
 from billtray.domain.errors import Refused
-from billtray.domain.invoice import Invoice, number_key
+from billtray.domain.invoice import number_key
 from billtray.domain.orders import Billed, order_key
 from billtray.domain.posting import PostState
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
-from billtray.store.rows import columns_of, insert, values_of
+from billtray.store.rows import change, columns_of, delete, insert, is_id, value_of, values_of
 from billtray.store.tables import billed, case_events, cases, deliveries, documents, outbox, posts, resolutions, tasks
 
 _SENDING = exists().where(posts.c.case_id == cases.c.id, posts.c.state.in_([PostState.SENDING, PostState.DISPUTED]))
 _CASES = select(*columns_of(Case, cases), _SENDING.label("sending")).order_by(cases.c.id)
+_BY_ID = _CASES.where(cases.c.id == bindparam("id"))
+_BY_NUMBER = _CASES.where(cases.c.number_key.in_(bindparam("keys", expanding=True)))
+_BY_BILL = _CASES.where(
+    *(cases.c[name] == bindparam(name) for name in ("supplier_id", "issue_date", "total")),
+    cases.c.number_may_be_misread.in_(bindparam("misread", expanding=True)),
+)
 _RESOLUTIONS = select(*columns_of(Resolution, resolutions))
+_RESOLUTIONS_OF = (
+    _RESOLUTIONS.add_columns(resolutions.c.case_id)
+    .where(resolutions.c.case_id.in_(bindparam("ids", expanding=True)))
+    .order_by(resolutions.c.id)
+)
+
+
+def _load(db: Connection, query: Select[Any], **values: object) -> list[Case]:
+    found = []
+    for rows in db.execute(query, values).mappings().partitions(500):
+        resolved = defaultdict(list)
+        for *resolution, case_id in db.execute(_RESOLUTIONS_OF, {"ids": [row["id"] for row in rows]}):
+            resolved[case_id].append(Resolution(*resolution))
+        found += [Case(**row, resolutions=tuple(resolved[row["id"]])) for row in rows]
+    return found
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Case]:
-    rows = db.execute(_CASES.where(*conditions)).mappings().all()
-    resolved = defaultdict(list)
-    if rows:
-        of_these = _RESOLUTIONS.add_columns(cases.c.id).join(cases).where(*conditions).order_by(resolutions.c.id)
-        for *values, case_id in db.execute(of_these):
-            resolved[case_id].append(Resolution(*values))
-    return [Case(**row, resolutions=tuple(resolved[row["id"]])) for row in rows]
+    return _load(db, _CASES.where(*conditions))
 
 
 def by_id(db: Connection, case_id: int) -> list[Case]:
-    return where(db, cases.c.id == case_id) if 0 < case_id < 2**31 else []
+    return _load(db, _BY_ID, id=case_id) if is_id(case_id) else []
 
 
 def get(db: Connection, case_id: int) -> Case:
@@ -49,16 +64,15 @@ def still_open(db: Connection) -> list[Case]:
 
 
 def numbered(db: Connection, numbers: Iterable[str]) -> list[Case]:
-    return where(db, cases.c.number_key.in_([number_key(number) for number in numbers]))
+    return _load(db, _BY_NUMBER, keys=[number_key(number) for number in numbers])
 
 
-def resembling(db: Connection, invoice: Invoice, supplier_id: int | None) -> list[Case]:
-    """Those with this number, and this supplier's with this date and total."""
-    alike = [cases.c.number_key == number_key(invoice.invoice_number or "")]
-    if supplier_id and invoice.issue_date and invoice.total is not None:
-        same_day = (cases.c.supplier_id == supplier_id) & (cases.c.issue_date == invoice.issue_date)
-        alike.append(same_day & (cases.c.total == invoice.total))
-    return where(db, or_(*alike))
+def resembling(db: Connection, document: Document, supplier_id: int | None) -> list[Case]:
+    """Those with this number, and this supplier's with this date and total where either number may be misread."""
+    invoice = document.invoice
+    bill = {"supplier_id": supplier_id, "issue_date": invoice.issue_date, "total": invoice.total}
+    alike = _load(db, _BY_BILL, **bill, misread=[True, False] if document.number_may_be_misread else [True])
+    return list({case.id: case for case in (*numbered(db, [invoice.invoice_number or ""]), *alike)}.values())
 
 
 def waiting_ids(db: Connection, reasons: Iterable[Reason], supplier_id: int | None = None) -> list[int]:
@@ -92,29 +106,27 @@ def add(db: Connection, case: Case) -> Case:
 
 def save(db: Connection, case: Case) -> Case:
     case = replace(case, version=case.version + 1)
-    this = cases.update().where(cases.c.id == case.id)
-    db.execute(this.values(_values(case)))
-    if reason := next((each for each in case.reasons if each != Reason.WITHDRAWN), None):
-        db.execute(this.where(cases.c.first_reason.is_(None)).values(first_reason=reason, first_reason_at=now()))
+    reason = next((each for each in case.reasons if each != Reason.WITHDRAWN), None)
+    first = {"first_reason": reason, "first_reason_at": now()} if reason and not needed_a_person(db, case.id) else {}
+    change(db, cases.c.id, case.id, **_values(case), **first)
     return case
 
 
 def dissolve(db: Connection, case_id: int) -> None:
     """Forget a case that no person ever saw, because its invoice turned out to be a duplicate."""
     for table in (deliveries, documents, outbox):
-        db.execute(table.update().where(table.c.case_id == case_id), {"case_id": None})
+        change(db, table.c.case_id, case_id, case_id=None)
     for table in (tasks, posts, billed, case_events):
-        db.execute(table.delete().where(table.c.case_id == case_id))
-    db.execute(cases.delete().where(cases.c.id == case_id))
+        delete(db, table.c.case_id, case_id)
+    delete(db, cases.c.id, case_id)
 
 
 def needed_a_person(db: Connection, case_id: int) -> bool:
-    return db.scalar(select(cases.c.first_reason).where(cases.c.id == case_id)) is not None
+    return value_of(db, cases.c.first_reason, cases.c.id, case_id) is not None
 
 
 def note(db: Connection, case_id: int, actor: str, action: str, detail: str = "") -> None:
-    values = {"case_id": case_id, "at": now(), "actor": actor, "action": action, "detail": redact(detail)}
-    db.execute(case_events.insert(), values)
+    insert(db, case_events, case_id=case_id, at=now(), actor=actor, action=action, detail=redact(detail))
 
 
 def history(db: Connection, case_id: int) -> list[tuple[datetime, str, str, str]]:
@@ -123,7 +135,7 @@ def history(db: Connection, case_id: int) -> list[tuple[datetime, str, str, str]
 
 
 def resolve(db: Connection, case: Case, resolution: Resolution) -> Case:
-    db.execute(resolutions.insert(), {"case_id": case.id, **values_of(resolution, resolutions)})
+    insert(db, resolutions, case_id=case.id, **values_of(resolution, resolutions))
     return replace(case, resolutions=(*case.resolutions, resolution))
 
 
@@ -141,7 +153,7 @@ def billed_by_others(db: Connection, case_id: int, po_numbers: Sequence[str]) ->
 
 
 def set_billed(db: Connection, case_id: int, amounts: Sequence[Billed]) -> None:
-    db.execute(billed.delete().where(billed.c.case_id == case_id))
+    delete(db, billed.c.case_id, case_id)
     if amounts:
         rows = [{"case_id": case_id, "order_key": order_key(each.po_number), **asdict(each)} for each in amounts]
         db.execute(billed.insert(), rows)

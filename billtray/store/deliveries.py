@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection
 
 from billtray.clock import now
 from billtray.domain.delivery import Delivery
 from billtray.domain.labels import Label
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
-from billtray.store.rows import columns_of, insert
+from billtray.store.rows import change, delete, insert, records
 from billtray.store.tables import deliveries
-
-_DELIVERIES = select(*columns_of(Delivery, deliveries)).order_by(deliveries.c.id)
 
 
 def add(
@@ -28,28 +26,24 @@ def add(
     return get(db, insert(db, deliveries, mail_id=mail_id, outcome_at=now(), **values))
 
 
-def _where(db: Connection, condition: ColumnElement[bool]) -> list[Delivery]:
-    return [Delivery(*row) for row in db.execute(_DELIVERIES.where(condition))]
-
-
 def get(db: Connection, delivery_id: int) -> Delivery:
-    return _where(db, deliveries.c.id == delivery_id)[0]
+    return records(db, Delivery, deliveries.c.id, delivery_id)[0]
 
 
 def of_mail(db: Connection, mail_id: int) -> list[Delivery]:
-    return _where(db, deliveries.c.mail_id == mail_id)
+    return records(db, Delivery, deliveries.c.mail_id, mail_id)
 
 
 def of_case(db: Connection, case_id: int) -> list[Delivery]:
-    return _where(db, deliveries.c.case_id == case_id)
+    return records(db, Delivery, deliveries.c.case_id, case_id)
 
 
 def of_document(db: Connection, sha256: str) -> list[Delivery]:
-    return _where(db, deliveries.c.sha256 == sha256)
+    return records(db, Delivery, deliveries.c.sha256, sha256)
 
 
 def update(db: Connection, delivery_id: int, **values: Any) -> None:
-    db.execute(deliveries.update().where(deliveries.c.id == delivery_id), values)
+    change(db, deliveries.c.id, delivery_id, **values)
 
 
 def set_outcome(db: Connection, delivery: Delivery, outcome: Label | None, reason: Reason, detail: str) -> None:
@@ -58,4 +52,4 @@ def set_outcome(db: Connection, delivery: Delivery, outcome: Label | None, reaso
 
 
 def remove(db: Connection, delivery_id: int) -> None:
-    db.execute(deliveries.delete().where(deliveries.c.id == delivery_id))
+    delete(db, deliveries.c.id, delivery_id)

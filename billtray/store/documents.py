@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import Connection, bindparam, select
 
 from billtray.clock import now
 from billtray.domain.cases import Confirmed, Document
@@ -12,64 +12,65 @@ from billtray.domain.errors import Refused
 from billtray.domain.invoice import Invoice
 from billtray.domain.mail import Attachment
 from billtray.domain.reading import Reading
-from billtray.store.rows import columns_of, put
+from billtray.store.rows import change, columns_of, delete, insert, put, records, value_of
 from billtray.store.tables import documents, examples, mails, model_calls, originals
 
 UNREAD = Reading(Invoice(), Method.TEXT)
+_OF_CASE = (
+    select(*columns_of(Document, documents))
+    .where(documents.c.case_id == bindparam("case_id"))
+    .order_by(documents.c.arrived_at)
+)
 
 
 def keep_original(db: Connection, data: bytes) -> str:
     sha256 = hashlib.sha256(data).hexdigest()
-    if not db.scalar(select(originals.c.sha256).where(originals.c.sha256 == sha256)):
-        db.execute(originals.insert(), {"sha256": sha256, "data": data})
+    if not value_of(db, originals.c.sha256, originals.c.sha256, sha256):
+        insert(db, originals, sha256=sha256, data=data)
     return sha256
 
 
 def original(db: Connection, sha256: str) -> bytes:
-    data: bytes = db.execute(select(originals.c.data).where(originals.c.sha256 == sha256)).scalar_one()
+    data: bytes = value_of(db, originals.c.data, originals.c.sha256, sha256)
     return data
 
 
 def drop_original(db: Connection, sha256: str) -> None:
     """Unless a document or a mail still needs it."""
-    if not db.scalar(select(exists().where(documents.c.sha256 == sha256) | exists().where(mails.c.raw == sha256))):
-        db.execute(originals.delete().where(originals.c.sha256 == sha256))
+    if not media_type(db, sha256) and not value_of(db, mails.c.id, mails.c.raw, sha256):
+        delete(db, originals.c.sha256, sha256)
 
 
 def add(db: Connection, file: Attachment) -> str:
     sha256 = keep_original(db, file.data)
-    if not db.scalar(select(documents.c.sha256).where(documents.c.sha256 == sha256)):
-        values = {"sha256": sha256, "filename": file.filename, "media_type": file.media_type, "arrived_at": now()}
-        db.execute(documents.insert(), values)
+    if not media_type(db, sha256):
+        unread = {"reading": UNREAD, "confirmed": Confirmed(), "arrived_at": now()}
+        insert(db, documents, sha256=sha256, filename=file.filename, media_type=file.media_type, **unread)
     return sha256
 
 
-_DOCUMENTS = select(*columns_of(Document, documents)).order_by(documents.c.arrived_at, documents.c.sha256)
-
-
-def _where(db: Connection, condition: ColumnElement[bool]) -> list[Document]:
-    return [
-        Document(**{**row, "reading": row["reading"] or UNREAD, "confirmed": row["confirmed"] or Confirmed()})
-        for row in db.execute(_DOCUMENTS.where(condition)).mappings()
-    ]
-
-
 def get(db: Connection, sha256: str) -> Document:
-    for document in _where(db, documents.c.sha256 == sha256):
+    for document in records(db, Document, documents.c.sha256, sha256):
         return document
     raise Refused(f"There is no document {sha256[:64]}.")
 
 
 def of_case(db: Connection, case_id: int) -> list[Document]:
-    return _where(db, documents.c.case_id == case_id)
+    """Oldest first."""
+    return [Document(*row) for row in db.execute(_OF_CASE, {"case_id": case_id})]
+
+
+def media_type(db: Connection, sha256: str) -> str:
+    """Empty if there is no such document."""
+    return value_of(db, documents.c.media_type, documents.c.sha256, sha256) or ""
 
 
 def content(db: Connection, sha256: str) -> Content:
-    return db.scalar(select(documents.c.content).where(documents.c.sha256 == sha256)) or Content()
+    return value_of(db, documents.c.content, documents.c.sha256, sha256) or Content()
 
 
-def update(db: Connection, sha256: str, **values: Any) -> None:
-    db.execute(documents.update().where(documents.c.sha256 == sha256), values)
+def update(db: Connection, sha256: str, /, **values: Any) -> None:
+    change(db, documents.c.sha256, sha256, **values)
 
 
 def keep_example(db: Connection, sha256: str, invoice: Invoice, actor: str) -> None:
@@ -77,4 +78,4 @@ def keep_example(db: Connection, sha256: str, invoice: Invoice, actor: str) -> N
 
 
 def count_model_call(db: Connection, seconds: float) -> None:
-    db.execute(model_calls.insert(), {"at": now(), "seconds": seconds})
+    insert(db, model_calls, at=now(), seconds=seconds)

@@ -3,9 +3,9 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from billtray.store.rows import put
+from billtray.store.rows import delete, put, value_of
 from billtray.store.tables import facts
 
 
@@ -22,7 +22,7 @@ class Fact(StrEnum):
 
 
 def get(db: Connection, name: Fact) -> str | None:
-    value: str | None = db.scalar(select(facts.c.value).where(facts.c.name == name))
+    value: str | None = value_of(db, facts.c.value, facts.c.name, name.value)
     return value
 
 
@@ -36,4 +36,4 @@ def record(db: Connection, name: Fact, value: str | datetime) -> None:
 
 
 def forget(db: Connection, name: Fact) -> None:
-    db.execute(facts.delete().where(facts.c.name == name))
+    delete(db, facts.c.name, name.value)

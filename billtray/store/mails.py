@@ -4,9 +4,10 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select, union
+from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, select, union
 
 from billtray.clock import now
 from billtray.domain.delivery import Mail
@@ -15,13 +16,22 @@ from billtray.domain.labels import Label
 from billtray.domain.mail import Fetched, MailRef
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
-from billtray.store.rows import columns_of, insert, put
+from billtray.store.rows import change, columns_of, delete, insert, is_id, put, records
 from billtray.store.tables import copies, digests, mail_events, mails, tasks
 
 log = logging.getLogger(__name__)
 
 _MAILS = select(*columns_of(Mail, mails))
-_COPIES = select(copies, mails.c.key, mails.c.hint, mails.c.label.label("wanted")).join(mails)
+_COPIES = select(copies, mails.c.key, mails.c.hint, mails.c.label.label("wanted")).join(mails).order_by(mails.c.id)
+_TO_CHECK = _COPIES.where(
+    copies.c.address.in_(
+        union(
+            select(copies.c.address).where(copies.c.stale.is_(True)),
+            select(copies.c.address).where(copies.c.label == Label.PROCESSING),
+            select(copies.c.address).where(copies.c.mail_id.in_(select(tasks.c.mail_id).where(tasks.c.claim > ""))),
+        )
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +51,7 @@ class Copy:
 
 def add(db: Connection, fetched: Fetched, raw: str | None, *, maybe_posted: bool) -> int:
     envelope = fetched.envelope
-    return insert(
+    mail_id: int = insert(
         db,
         mails,
         key=fetched.ref.key,
@@ -57,6 +67,7 @@ def add(db: Connection, fetched: Fetched, raw: str | None, *, maybe_posted: bool
         raw=raw,
         maybe_posted=maybe_posted,
     )
+    return mail_id
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Mail]:
@@ -64,28 +75,28 @@ def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Mail]:
 
 
 def get(db: Connection, mail_id: int) -> Mail:
-    for mail in where(db, mails.c.id == mail_id) if 0 < mail_id < 2**31 else ():
+    for mail in records(db, Mail, mails.c.id, mail_id) if is_id(mail_id) else ():
         return mail
     raise Refused(f"There is no mail {mail_id}. See billtray mail list.")
 
 
 def by_key(db: Connection, key: str) -> Mail | None:
-    return next(iter(where(db, mails.c.key == key)), None)
+    return next(iter(records(db, Mail, mails.c.key, key)), None)
 
 
 def labelled(db: Connection, label: Label) -> list[Mail]:
-    return where(db, mails.c.label == label)
+    return records(db, Mail, mails.c.label, label)
 
 
 def update(db: Connection, mail_id: int, **values: Any) -> None:
-    db.execute(mails.update().where(mails.c.id == mail_id), values)
+    change(db, mails.c.id, mail_id, **values)
     if "label" in values:
-        db.execute(copies.update().where(copies.c.mail_id == mail_id), {"stale": values["label"] is not None})
+        change(db, copies.c.mail_id, mail_id, stale=values["label"] is not None)
 
 
 def note(db: Connection, mail_id: int, step: str, text: str) -> None:
     """One transition: a line of the mail's history and of the log."""
-    db.execute(mail_events.insert(), {"mail_id": mail_id, "at": now(), "step": str(step), "text": redact(text)})
+    insert(db, mail_events, mail_id=mail_id, at=now(), step=str(step), text=redact(text))
     log.info("mail %d %s: %s", mail_id, step, text)
 
 
@@ -98,20 +109,25 @@ def is_own_digest(db: Connection, mark: str | None) -> bool:
     return mark is not None and db.scalar(select(digests.c.id).where(digests.c.mark == mark)) is not None
 
 
-def _copies(db: Connection, condition: ColumnElement[bool]) -> list[Copy]:
-    return [Copy(*row) for row in db.execute(_COPIES.where(condition).order_by(mails.c.id))]
+@cache
+def _copies_by(column: Column[Any]) -> Select[Any]:
+    return _COPIES.where(column == bindparam("value"))
+
+
+def _copies(db: Connection, column: Column[Any], value: object) -> list[Copy]:
+    return [Copy(*row) for row in db.execute(_copies_by(column), {"value": value})]
 
 
 def copies_of(db: Connection, mail_id: int) -> list[Copy]:
-    return _copies(db, copies.c.mail_id == mail_id)
+    return _copies(db, copies.c.mail_id, mail_id)
 
 
 def copies_under(db: Connection, label: Label) -> list[Copy]:
-    return _copies(db, copies.c.label == label)
+    return _copies(db, copies.c.label, label)
 
 
 def copy_at(db: Connection, address: str) -> Copy | None:
-    return next(iter(_copies(db, copies.c.address == address)), None)
+    return next(iter(_copies(db, copies.c.address, address)), None)
 
 
 def known_addresses(db: Connection, addresses: list[str]) -> set[str]:
@@ -123,14 +139,7 @@ def known_addresses(db: Connection, addresses: list[str]) -> set[str]:
 
 def copies_to_check(db: Connection) -> list[Copy]:
     """Every copy whose label may have to change: its mail moved on, or a worker took or let go of it."""
-    held = select(tasks.c.mail_id).where(tasks.c.claim > "")
-    address = select(copies.c.address)
-    suspects = union(
-        address.where(copies.c.stale.is_(True)),
-        address.where(copies.c.label == Label.PROCESSING),
-        address.where(copies.c.mail_id.in_(held)),
-    )
-    return _copies(db, copies.c.address.in_(suspects))
+    return [Copy(*row) for row in db.execute(_TO_CHECK)]
 
 
 def put_copy(db: Connection, mail_id: int | None, address: str, label: Label | None, *, stale: bool) -> None:
@@ -138,4 +147,5 @@ def put_copy(db: Connection, mail_id: int | None, address: str, label: Label | N
 
 
 def drop_copies(db: Connection, addresses: Iterable[str]) -> None:
-    db.execute(copies.delete().where(copies.c.address.in_(list(addresses))))
+    for address in addresses:
+        delete(db, copies.c.address, address)

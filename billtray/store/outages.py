@@ -8,10 +8,12 @@ from sqlalchemy import Connection, select
 
 from billtray.clock import now
 from billtray.logs import redact
-from billtray.store.rows import put
+from billtray.store.rows import delete, put
 from billtray.store.tables import outages
 
 log = logging.getLogger(__name__)
+
+_ALL = select(outages).order_by(outages.c.since)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class Outage:
 
 
 def current(db: Connection) -> dict[str, Outage]:
-    return {row.service: Outage(*row) for row in db.execute(select(outages).order_by(outages.c.since))}
+    return {row.service: Outage(*row) for row in db.execute(_ALL)}
 
 
 def failed(db: Connection, service: str, message: str, pause: timedelta, *, needs_person: bool = False) -> None:
@@ -54,5 +56,5 @@ def failed(db: Connection, service: str, message: str, pause: timedelta, *, need
 
 
 def ended(db: Connection, service: str) -> None:
-    if db.execute(outages.delete().where(outages.c.service == service)).rowcount:
+    if delete(db, outages.c.service, str(service)):
         log.info("%s is no longer down", service)

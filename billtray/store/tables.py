@@ -96,9 +96,9 @@ documents = Table(
     _required("media_type", Text),
     _required("arrived_at", Moment),
     Column("case_id", ForeignKey("cases.id"), index=True),
-    Column("reading", Record(Reading)),
+    _required("reading", Record(Reading)),
     Column("answer", Record(Answer)),
-    Column("confirmed", Record(Confirmed)),
+    _required("confirmed", Record(Confirmed)),
     Column("obstacle", Record(Obstacle)),
     Column("content", PackedRecord(Content)),
 )
@@ -158,6 +158,7 @@ cases = _table(
     _required("wait_since", Moment),
     _required("version", Integer),
     _required("by_hand", Boolean),
+    _required("number_may_be_misread", Boolean),
     Column("decided_by", Words),
     # The rest repeats parts of the above, for searching and counting.
     Column("supplier", Words),
@@ -170,7 +171,7 @@ cases = _table(
     Column("first_reason", Choice(Reason)),  # why it first needed a person; none if it never did
     Column("first_reason_at", Moment, index=True),
     Column("settled_at", Moment),
-    Index(None, "supplier_id", "issue_date"),
+    Index("ix_cases_bill", "supplier_id", "issue_date", "total", "number_may_be_misread"),
     Index(None, "supplier_id", "opened_at"),
 )
 

@@ -2,23 +2,49 @@
 
 import uuid
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select
+from sqlalchemy import Connection, bindparam, exists, func, or_, select
 
 from billtray.clock import now
 from billtray.domain.delivery import Lane, Step, Task
 from billtray.store import facts, outages
 from billtray.store.facts import Fact
-from billtray.store.rows import columns_of
+from billtray.store.rows import change, columns_of, delete, insert, records, value_of
 from billtray.store.tables import posts, tasks
 
 LEASE = timedelta(minutes=2)  # renewed while its holder lives, however long the step takes
 
 _COLUMNS = columns_of(Task, tasks)
 _UNCLAIMED = {"claim": None, "claimed_at": None, "lease_until": None}
-_CLAIMED = tasks.c.claim > ""  # unlike IS NOT NULL, this uses the index
+_CLAIMED = select(*_COLUMNS).where(tasks.c.claim > "")  # unlike IS NOT NULL, this uses the index
+_NEXT_DUE = (
+    select(tasks.c.id)
+    .where(
+        tasks.c.lane == bindparam("of_lane"),
+        tasks.c.claim.is_(None) | (tasks.c.lease_until < bindparam("now")),
+        ~tasks.c.parked,
+        tasks.c.step != bindparam("paused_step"),
+        tasks.c.waiting_for.is_(None) | tasks.c.waiting_for.not_in(bindparam("down", expanding=True)),
+        or_(
+            tasks.c.not_before.is_(None),
+            tasks.c.not_before <= bindparam("back_off_until"),
+            tasks.c.tried_at < bindparam("sweep_start"),
+            tasks.c.tried_at > bindparam("now"),  # the clock went back
+        ),
+    )
+    .order_by(tasks.c.rank, tasks.c.id)
+    .limit(1)
+)
+# One conditional UPDATE, so that of two workers only one can win.
+_CLAIM = (
+    tasks.update()
+    .where(tasks.c.id == _NEXT_DUE.with_for_update(skip_locked=True).scalar_subquery())
+    .returning(*_COLUMNS)
+)
+_HELD = select(tasks.c.id).where(tasks.c.claim == bindparam("mine")).with_for_update()
 
 
 def add(
@@ -30,24 +56,19 @@ def add(
     delivery_id: int | None = None,
     case_id: int | None = None,
 ) -> None:
-    owners = {"mail_id": mail_id, "delivery_id": delivery_id, "case_id": case_id}
-    db.execute(tasks.insert(), {"step": step, "lane": step.lane, "rank": rank, **owners})
-
-
-def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[Task]:
-    return [Task(*row) for row in db.execute(select(*_COLUMNS).where(*conditions))]
+    insert(db, tasks, step=step, lane=step.lane, rank=rank, mail_id=mail_id, delivery_id=delivery_id, case_id=case_id)
 
 
 def of_mail(db: Connection, mail_id: int) -> list[Task]:
-    return _where(db, tasks.c.mail_id == mail_id)
+    return records(db, Task, tasks.c.mail_id, mail_id)
 
 
 def of_case(db: Connection, case_id: int) -> list[Task]:
-    return _where(db, tasks.c.case_id == case_id)
+    return records(db, Task, tasks.c.case_id, case_id)
 
 
 def claimed(db: Connection) -> list[Task]:
-    return _where(db, _CLAIMED)
+    return [Task(*row) for row in db.execute(_CLAIMED)]
 
 
 def any_in(db: Connection, lane: Lane) -> bool:
@@ -63,37 +84,32 @@ def any_yet_to_post(db: Connection) -> bool:
     return bool(db.scalar(select(exists().where(tasks.c.step.in_([Step.CHECKS, Step.POST]), ~tasks.c.parked, unsent))))
 
 
-def due(db: Connection, lane: Lane, sweep_start: datetime | None = None) -> Select[Any]:
-    """The query for the next task that may be claimed. A sweep ignores back-off, and tries each task once."""
-    moment = now()
-    held = [name for name, outage in outages.current(db).items() if outage.holds(sweep_start)]
-    time_has_come = tasks.c.tried_at < sweep_start if sweep_start else tasks.c.not_before <= moment
-    query = select(tasks.c.id).where(
-        tasks.c.lane == lane,
-        tasks.c.claim.is_(None) | (tasks.c.lease_until < moment),
-        ~tasks.c.parked,
-        or_(tasks.c.not_before.is_(None), time_has_come, tasks.c.tried_at > moment),  # the last: the clock went back
-    )
-    if held:
-        query = query.where(tasks.c.waiting_for.is_(None) | tasks.c.waiting_for.not_in(held))
-    if lane == Lane.POSTING and facts.get(db, Fact.POSTING_PAUSED):
-        query = query.where(tasks.c.step != Step.POST)
-    return query.order_by(tasks.c.rank, tasks.c.id).limit(1)
+def _due(db: Connection, lane: Lane, sweep_start: datetime | None) -> dict[str, object]:
+    """A sweep ignores back-off, and tries each task once."""
+    paused = lane == Lane.POSTING and facts.get(db, Fact.POSTING_PAUSED)
+    return {
+        "of_lane": lane,
+        "now": now(),
+        "paused_step": Step.POST if paused else "",
+        "down": [name for name, outage in outages.current(db).items() if outage.holds(sweep_start)],
+        "back_off_until": None if sweep_start else now(),
+        "sweep_start": sweep_start,
+    }
 
 
-def claim(db: Connection, next_due: Select[Any], process: str) -> Task | None:
-    """One conditional UPDATE, so that of two workers only one can win."""
-    pick = next_due.with_for_update(skip_locked=True).scalar_subquery()
-    moment = now()
-    values = {"claim": f"{process} {uuid.uuid4().hex}", "claimed_at": moment, "lease_until": moment + LEASE}
-    row = db.execute(tasks.update().where(tasks.c.id == pick).values(values).returning(*_COLUMNS)).first()
+def any_due(db: Connection, lane: Lane, sweep_start: datetime | None) -> bool:
+    return db.scalar(_NEXT_DUE, _due(db, lane, sweep_start)) is not None
+
+
+def claim(db: Connection, lane: Lane, sweep_start: datetime | None, process: str) -> Task | None:
+    values = {"claim": f"{process} {uuid.uuid4().hex}", "claimed_at": now(), "lease_until": now() + LEASE}
+    row = db.execute(_CLAIM, _due(db, lane, sweep_start) | values).first()
     return Task(*row) if row else None
 
 
 def still_held(db: Connection, task: Task) -> bool:
     """Also locks the row, so that the claim cannot be taken before this transaction ends."""
-    mine = select(tasks.c.id).where(tasks.c.id == task.id, tasks.c.claim == task.claim)
-    return db.scalar(mine.with_for_update()) is not None
+    return db.scalar(_HELD, {"mine": task.claim}) is not None
 
 
 def renew(db: Connection, claims: Collection[str]) -> None:
@@ -101,7 +117,8 @@ def renew(db: Connection, claims: Collection[str]) -> None:
 
 
 def release(db: Connection, task: Task, **values: Any) -> None:
-    db.execute(tasks.update().where(tasks.c.id == task.id, tasks.c.claim == task.claim), {**_UNCLAIMED, **values})
+    """Does nothing if the claim has passed to another."""
+    change(db, tasks.c.claim, task.claim, **_UNCLAIMED, **values)
 
 
 def postpone(db: Connection, task: Task, until: datetime, **values: Any) -> None:
@@ -110,16 +127,21 @@ def postpone(db: Connection, task: Task, until: datetime, **values: Any) -> None
 
 def advance(db: Connection, task: Task, step: Step) -> Task | None:
     """Move a task to its next step. Returns it if its worker may go straight on with it."""
-    values = {"step": step, "lane": step.lane, "strikes": 0, "waiting_for": None, "not_before": None}
-    row = db.execute(tasks.update().where(tasks.c.id == task.id).returning(*_COLUMNS, tasks.c.parked), values).first()
-    if row and step.lane == task.step.lane and not row.parked:
-        return Task(*row[:-1])
-    release(db, task)
+    fresh: dict[str, Any] = {"step": step, "strikes": 0, "waiting_for": None, "not_before": None}
+    if step.lane == task.step.lane and not value_of(db, tasks.c.parked, tasks.c.id, task.id):
+        change(db, tasks.c.id, task.id, **fresh)
+        return replace(task, **fresh)
+    release(db, task, lane=step.lane, **fresh)
     return None
 
 
+def wake(db: Connection, task: Task) -> None:
+    """The case that it waited for has ended."""
+    change(db, tasks.c.id, task.id, not_before=None, case_id=None)
+
+
 def finish(db: Connection, task: Task) -> None:
-    db.execute(tasks.delete().where(tasks.c.id == task.id))
+    delete(db, tasks.c.id, task.id)
 
 
 def park(db: Connection, mail_id: int, *, parked: bool) -> None:
@@ -128,4 +150,4 @@ def park(db: Connection, mail_id: int, *, parked: bool) -> None:
 
 
 def hurry(db: Connection, mail_id: int) -> None:
-    db.execute(tasks.update().where(tasks.c.mail_id == mail_id), {"not_before": None, "waiting_for": None})
+    change(db, tasks.c.mail_id, mail_id, not_before=None, waiting_for=None)

@@ -92,4 +92,4 @@ class Job:
             self._workers.stop()
             self._mailbox.join(10)
             with self._wiring.for_thread() as wiring:
-                self._poller.sync_labels(wiring)
+                Poller().sync_labels(wiring)

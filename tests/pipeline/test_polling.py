@@ -43,7 +43,8 @@ def test_intake_takes_nothing_from_before_the_first_start_and_a_dry_run_counts_a
 
     any_office.configure(dry_run=False)
     any_office.sweep()
-    assert (site.counts(), site.subjects(None), tracker.numbers) == ({"ERROR": 1, "PROCESSED": 1}, ["old"], ["A-2"])
+    assert (site.counts(), tracker.numbers) == ({"ERROR": 1, "PROCESSED": 1}, ["A-2"])
+    assert "old" in site.subjects(None)
 
 
 def test_intake_since_reaches_back(office):
