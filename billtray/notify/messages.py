@@ -7,6 +7,7 @@ from datetime import datetime
 
 from billtray.clock import show_age, show_time
 from billtray.config import Config
+from billtray.domain.subject import numbers_in
 from billtray.notify.text import counted, one_line
 from billtray.store.outbox import Kind, Notice
 
@@ -65,7 +66,7 @@ def _in_the_past(notices: Sequence[Notice], config: Config) -> str:
     for group in _grouped((each for each in notices if each.cleared_at), lambda each: each.kind):
         if group[0].kind in _LISTS:
             noun, _, happened = _LISTS[group[0].kind]
-            names = [one_line(each.text, 48) for each in group if each.text][:5]
+            names = [_name(each.text, 48) for each in group if each.text][:5]
             more = [f"{len(group) - len(names):,} more"] if len(group) > len(names) else []
             clauses.append(f"{counted(len(group), noun)} {happened} ({', '.join(names + more)})")
         else:
@@ -97,9 +98,16 @@ def _block(group: Sequence[Notice], config: Config, now: datetime, width: int, m
     named = [each for each in group if each.text][:most]
     for each in named:
         age = f" ({show_age(now - each.since)})" if each.since else ""
-        yield f"• {one_line(each.text, width)}{age}{_link(each, config) if width >= _ROOM_FOR_LINKS else ''}"
+        yield f"• {_name(each.text, width)}{age}{_link(each, config) if width >= _ROOM_FOR_LINKS else ''}"
     if len(group) > len(named):
         yield f"and {len(group) - len(named):,} more"
+
+
+def _name(subject: str, width: int) -> str:
+    """However short, it keeps the invoice number."""
+    short = one_line(subject, width)
+    number = next(iter(numbers_in(subject)), "") if short != subject else ""
+    return short if number in short else f"{number} {one_line(subject, max(8, width - len(number) - 1))}"
 
 
 def _outcomes(notices: Sequence[Notice], config: Config) -> list[Message]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import warnings
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import TypeVar
@@ -58,9 +57,10 @@ class Telegram:
 
     def _call(self, work: Callable[[Bot], Awaitable[T]]) -> T:
         async def call() -> T:
-            request = HTTPXRequest(read_timeout=None, write_timeout=None, connect_timeout=None)
+            seconds = TIMEOUT.total_seconds()
+            request = HTTPXRequest(read_timeout=seconds, write_timeout=seconds, connect_timeout=seconds)
             base_url = f"{self._settings.api_url.rstrip('/')}/bot"
-            async with request, asyncio.timeout(TIMEOUT.total_seconds()):
+            async with request, asyncio.timeout(seconds):
                 return await work(Bot(self._token, base_url, request=request, get_updates_request=request))
 
         try:
@@ -72,8 +72,7 @@ class Telegram:
     def _explain(self, error: Exception) -> ServiceDown:
         said = " ".join(str(error).replace(self._token, "[secret]").split())[:200].rstrip(".") or "no answer in time"
         if isinstance(error, RetryAfter):
-            with warnings.catch_warnings(action="ignore"):  # that its type is about to change
-                wait = error.retry_after
+            wait = error.retry_after
             wait = wait if isinstance(wait, timedelta) else timedelta(seconds=wait)
             return ServiceDown(Service.TELEGRAM, f"Telegram is limiting messages: {said}.", retry_after=wait)
         if isinstance(error, InvalidToken):

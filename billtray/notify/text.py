@@ -7,7 +7,7 @@ _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 
 
 def one_line(text: str, width: int) -> str:
-    """What is too long loses its middle, since a subject's invoice number tends to stand at one end."""
+    """What is too long loses its middle, since subjects that are alike tend to differ at one end."""
     text = _SPACE_OR_CONTROL.sub(" ", text).strip()
     if len(text) <= width:
         return text

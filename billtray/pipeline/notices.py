@@ -58,8 +58,7 @@ def _outages(db: Connection, config: Config) -> list[Problem]:
     told = alerts.told(db, Kind.OUTAGE, Kind.NO_MAILBOX) if down else {}
     problems = []
     for name, outage in down.items():
-        # By the last failure, and not by now: after one failed sweep nobody knows that it still lasts.
-        lasted = outage.failed_at - outage.since >= _WORTH_TELLING
+        lasted = now() - outage.since >= _WORTH_TELLING
         if name == Service.TELEGRAM or not (lasted or outage.needs_person or outage_key(name) in told):
             continue
         is_mailbox = name == Service.MAILBOX
@@ -86,7 +85,10 @@ def _deliver_all(kit: Kit, at_once: bool) -> None:
     if not due:
         return
     with kit.store.read() as db:
-        waiting = outbox.waiting(db)
+        waiting, was_mended = outbox.waiting(db), not review_chat and _REVIEW_CHAT in outages.current(db)
+    if was_mended:  # by taking it out of the config
+        with kit.store.write() as db:
+            outages.ended(db, _REVIEW_CHAT)
     if settings and not settings.review_notices:
         _remove(kit, [each for each in waiting if each.kind == Kind.REVIEW])
         waiting = [each for each in waiting if each.kind != Kind.REVIEW]

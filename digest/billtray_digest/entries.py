@@ -27,6 +27,7 @@ _GROUPS = {
     Label.DUPLICATE: Group.DUPLICATE,
     Label.NO_PDF: Group.NO_PDF,
 }
+_SAID_BY_DETAIL = (Reason.ALREADY_KNOWN, Reason.REVISION_REVIEW, Reason.SERVICE_DOWN)
 _NOT_BOOKED = (Reason.REJECTED, Reason.DISMISSED, Reason.HANDLED)
 
 
@@ -84,8 +85,12 @@ def _first_cases(db: Connection, supplier_ids: set[int]) -> set[int]:
     return set(db.scalars(select(func.min(tables.cases.c.id)).where(supplier.in_(supplier_ids)).group_by(supplier)))
 
 
+def _why(reason: Reason, detail: str) -> str:
+    return detail if detail and reason in _SAID_BY_DETAIL else f"{reason.meaning}. {detail}".strip()
+
+
 def _of_mail(group: Group, mail: Mail, reason: Reason, detail: str, invoice: Invoice) -> Entry:
-    why = "" if reason == Reason.POSTED else f"{reason.meaning}. {detail}".strip()
+    why = "" if reason == Reason.POSTED else _why(reason, detail)
     return Entry(
         group, reason, mail.id, mail.subject, mail.sender, mail.link, None, invoice, why, next_step=reason.next_step
     )
@@ -117,7 +122,7 @@ def _with_case(entry: Entry, case: Case, config: Config, *, is_first: bool) -> E
     entry = replace(entry, owner=case.owner, age=now() - case.wait_since)
     if not case.doubts:
         return entry
-    why = [f"{doubt.reason.meaning}. {doubt.detail}".strip() for doubt in case.doubts]
+    why = [_why(doubt.reason, doubt.detail) for doubt in case.doubts]
     why += ["The supplier has been asked."] if case.waits_on == WaitsOn.SUPPLIER else []
     return replace(entry, why=" ".join(why), next_step=" ".join(reason.next_step for reason in case.reasons).strip())
 
@@ -145,7 +150,6 @@ def of_waiting(db: Connection) -> Iterator[Entry]:
     waiting = tables.mails.c.label == Label.FOR_PROCESSING
     invoices = _invoices_of_mails(db, waiting, Label.FOR_PROCESSING)
     for mail in mails.where(db, waiting):
+        detail = mail.detail if mail.reason == Reason.SERVICE_DOWN else ""  # a lane's name tells a reader nothing
         for invoice in invoices.get(mail.id, [Invoice()]):
-            entry = _of_mail(Group.WAITING, mail, mail.reason, "", invoice)
-            is_held_up = mail.reason == Reason.SERVICE_DOWN and mail.detail
-            yield replace(entry, why=mail.detail if is_held_up else entry.why, age=now() - mail.queued_at)
+            yield replace(_of_mail(Group.WAITING, mail, mail.reason, detail, invoice), age=now() - mail.queued_at)

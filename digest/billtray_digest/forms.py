@@ -41,11 +41,12 @@ def _sums(group: Group, entries: Iterable[Entry]) -> list[str]:
     return [_money(amount, currency) for currency, amount in totals(entries).items()] if group in _TOTALLED else []
 
 
-def _title(entry: Entry) -> str:
+def _name(entry: Entry) -> tuple[str, ...]:
+    """Supplier and number where both are known."""
     invoice = entry.invoice
     if invoice.supplier and invoice.invoice_number:
-        return f"{one_line(invoice.supplier, 60)} · {one_line(invoice.invoice_number, 40)}"
-    return one_line(entry.subject or entry.filename or "(no subject)", 120)
+        return one_line(invoice.supplier, 60), one_line(invoice.invoice_number, 40)
+    return (one_line(entry.subject or entry.filename or "(no subject)", 120),)
 
 
 def _facts(entry: Entry) -> list[str]:
@@ -59,10 +60,8 @@ def _facts(entry: Entry) -> list[str]:
         invoice.issue_date and f"Issued {invoice.issue_date}",
         entry.reference and f"{'Original' if is_duplicate else 'Ref.'} {entry.reference}",
         is_duplicate and not entry.reference and entry.case_id and f"Original in case {entry.case_id}",
-        is_open_case and f"Case {entry.case_id}",
-        is_open_case and (f"Owner {entry.owner}" if entry.owner else "No owner"),
+        is_open_case and f"Case {entry.case_id}, {f'with {entry.owner}' if entry.owner else 'no owner'}",
         entry.age is not None and f"{'Waiting' if entry.group == Group.WAITING else 'Open'} {show_age(entry.age)}",
-        entry.sender and f"From {entry.sender}",
     ]
     return [one_line(fact, 90) for fact in facts if isinstance(fact, str) and fact]
 
@@ -82,7 +81,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(Group=Group, OPEN_GROUPS=OPEN_GROUPS, WIDTH=_WIDTH, headline=headline, sums=_sums)
-    environment.filters.update(money=_money, name=_title, facts=_facts, line=one_line, time=show_time, wrap=_wrapped)
+    environment.filters.update(money=_money, name=_name, facts=_facts, line=one_line, time=show_time, wrap=_wrapped)
     return environment
 
 

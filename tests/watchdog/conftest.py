@@ -1,0 +1,22 @@
+import pytest
+
+from billtray_watchdog.check import check
+
+
+@pytest.fixture
+def alerts(telegram):
+    """Runs a check as a new process would, and gives the messages that came of it."""
+
+    def after_a_check(office):
+        office.configure(telegram=office.settings.get("telegram", telegram.config))
+        check(office.wiring)
+        return telegram.take()
+
+    return after_a_check
+
+
+@pytest.fixture(autouse=True)
+def no_digest_is_due(request, monkeypatch):
+    """Or a test that moves the clock past eight would hear of it."""
+    if "digest" not in request.node.name:
+        monkeypatch.setattr("billtray_watchdog.problems.missed_digest", lambda *_: ())
