@@ -14,8 +14,8 @@ from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import same_name
 from billtray.domain.trends import ENOUGH_TO_CLIMB, Rate, climbs, run_after_clean_record
 from billtray.reports.rates import WEEK, ExceptionCase, exceptions_between, opened_between
-from billtray.store import suppliers
-from billtray.store.tables import cases, deliveries, digests, mails
+from billtray.store import digests, suppliers
+from billtray.store.tables import cases, deliveries, mails
 
 _HISTORY = 100  # of a supplier's invoices: enough to see behind a day's burst of exceptions
 _SENDERS_HISTORY = 20
@@ -28,8 +28,9 @@ def early_warnings(db: Connection, now: datetime, zone: tzinfo) -> list[str]:
     exceptions = _with_likely_suppliers(db, exceptions_between(db, edges[0], end))
     if not exceptions:
         return []
-    last_digest = db.scalar(select(digests.c.created_at).order_by(digests.c.id.desc()).limit(1))
-    news_since = min(last_digest or edges[0], now - timedelta(days=1))
+    last_digest = digests.last_delivered(db)
+    # For a day at least, so that the report still shows what this morning's digest said.
+    news_since = min(last_digest.tried_at, now - timedelta(days=1)) if last_digest else edges[0]
     return [*_runs(db, exceptions, news_since), *_climbing(db, exceptions, edges)]
 
 
@@ -85,12 +86,12 @@ def _climbing(db: Connection, exceptions: Sequence[ExceptionCase], edges: Sequen
     def invoices(supplier_id: int | None) -> list[int]:
         whose: ColumnElement[bool] = cases.c.supplier_id == supplier_id if supplier_id else true()
         # Exceptions are counted from the list, which has those of a likely supplier and those of earlier weeks too.
-        clean = select(func.count()).select_from(cases).where(whose)
+        others = select(func.count()).select_from(cases).where(whose)
         counts = []
         for start, end, found in weeks:
             theirs = [each.id for each in found if supplier_id in (None, each.supplier_id)]
             counts.append(
-                (db.scalar(clean.where(opened_between(start, end), cases.c.id.not_in(theirs))) or 0) + len(theirs)
+                (db.scalar(others.where(opened_between(start, end), cases.c.id.not_in(theirs))) or 0) + len(theirs)
             )
         return counts
 

@@ -1,11 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
 
 from billtray.domain.reasons import Reason
 from billtray.reports.rates import WEEK
 from billtray.reports.warnings import early_warnings
-from billtray.store.tables import digests
+from billtray.store import digests
 
 NOW = datetime(2026, 4, 1, 8, tzinfo=UTC)
 LAST_NIGHT = NOW - timedelta(hours=10)
@@ -89,8 +90,9 @@ def test_a_supplier_that_bills_monthly_is_named_too(history):
 def test_a_run_is_told_in_the_next_digest_and_not_in_those_after(history, days_since_digest, named):
     history.add(NOW - WEEK, "Acme", times=6)
     history.add(NOW - timedelta(days=3), "Acme", Reason.UNSURE_NUMBER, times=3)
-    with history.store.write() as db:
-        db.execute(digests.insert(), {"mark": "m", "created_at": NOW - timedelta(days=days_since_digest)})
+    sent = NOW - timedelta(days=days_since_digest)
+    with time_machine.travel(sent), history.store.write() as db:
+        digests.update(db, digests.begin(db, sent.date()), delivered_at=sent)
     assert bool(warnings(history)) == named
 
 
