@@ -1,0 +1,1 @@
+"""billtray doctor: a module for each area. A check yields findings, and a BilltrayError from it is a failure."""

@@ -1,0 +1,1 @@
+"""billtray init: the questions, and the files that their answers become."""

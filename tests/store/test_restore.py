@@ -1,0 +1,80 @@
+"""After restoring an older backup, nothing is posted twice."""
+
+from billtray.store import backup, facts
+from billtray.store.restore import restore
+from billtray.wiring import store_url
+from tests.support.invoices import invoice_pdf
+
+
+def deliver(office, *numbers):
+    for number in numbers:
+        office.deliver(f"Mail {number[0]}", invoice_pdf(number, f"{ord(number[0])}.00"))
+    office.sweep()
+
+
+def go_back(office, file):
+    url = store_url(office.wiring.config)
+    office.configure()
+    restore(file, office.state_dir, url, force=True)
+    for _ in range(3):
+        office.sweep()
+
+
+def lose_a_day(office, file):
+    """A is posted before the backup, B is ready then and posted after it, and C comes after it."""
+    deliver(office, "A-1001")
+    with office.wiring.store.write() as db:
+        facts.record(db, facts.Fact.POSTING_PAUSED, "2026-01-01T00:00:00+00:00")
+    deliver(office, "B-1002")
+    with office.wiring.store.write() as db:
+        facts.forget(db, facts.Fact.POSTING_PAUSED)
+    backup.write(office.wiring.store, file)
+    deliver(office, "C-1003")
+    assert office.site.counts() == {"PROCESSED": 3}
+
+
+def test_a_look_up_confirms_what_was_posted_since(any_office, tracker, tmp_path):
+    office = any_office
+    office.configure(tracker=tracker.config | {"settle": "0s"})
+    lose_a_day(office, tmp_path / "backup")
+    office.deliver("Mail D", invoice_pdf("D-1004"))  # waits in the queue while Billtray is down
+    go_back(office, tmp_path / "backup")
+    assert tracker.numbers == ["A-1001", "B-1002", "C-1003", "D-1004"]
+    assert office.site.counts() == {"PROCESSED": 4}
+    references = {case["invoice_number"]: case["resolutions"][0]["reference"] for case in office.cases()}
+    assert references == {each["invoice_number"]: each["id"] for each in tracker.invoices}
+
+
+def test_without_a_look_up_a_person_decides(any_office, tracker, tmp_path):
+    office = any_office
+    office.configure(tracker={"url": tracker.url})
+    lose_a_day(office, tmp_path / "backup")
+    go_back(office, tmp_path / "backup")
+    deliver(office, "D-1004")
+    assert tracker.numbers == ["A-1001", "B-1002", "C-1003", "D-1004"]
+    assert office.outcomes()["Mail B"] == office.outcomes()["Mail C"] == ("REVIEW", "post_unconfirmed")
+
+
+def test_a_tracker_that_honours_keys_gets_the_same_ones_again(office, tracker, tmp_path):
+    tracker.honours_idempotency_key = True
+    office.configure(tracker={"url": tracker.url, "honours_idempotency_key": True})
+    lose_a_day(office, tmp_path / "backup")
+    go_back(office, tmp_path / "backup")
+    assert tracker.numbers == ["A-1001", "B-1002", "C-1003"]
+    assert office.site.counts() == {"PROCESSED": 3}
+
+
+def test_the_built_in_register_is_filled_again(office, tmp_path):
+    lose_a_day(office, tmp_path / "backup")
+    go_back(office, tmp_path / "backup")
+    assert [len(case["resolutions"]) for case in office.cases()] == [1, 1, 1]
+
+
+def test_a_backup_from_before_the_first_poll_is_safe_too(office, tracker, tmp_path):
+    office.configure(tracker={"url": tracker.url})
+    backup.write(office.wiring.store, tmp_path / "backup")
+    deliver(office, "A-1001")
+    go_back(office, tmp_path / "backup")
+    office.deliver("Reminder", invoice_pdf("A-1001", "65.00"))
+    office.sweep()
+    assert tracker.numbers == ["A-1001"]
