@@ -105,6 +105,8 @@ def _mark(findings: Findings, confirmed: Invoice) -> str | None:
     document, parties = findings.document, findings.parties
     party = findings.finder.party_of.get(name_key(confirmed.supplier or ""))
     own = party.cells if party else set()
+    for cell in findings.finder.cells_with_domain_of(confirmed.supplier) if confirmed.supplier else ():
+        own.update(parties.block_from(cell))
     others = {c for each in parties.all if each is not party for m in each.mentions if m.has_address for c in m.block}
     barred = (others - own) | parties.customer_cells
     varying = {option.span.cell for option in findings.options[Field.INVOICE_NUMBER].values() if option.span}

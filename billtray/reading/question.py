@@ -21,10 +21,8 @@ def question_for(content: Content, reading: Reading, everything: bool = False) -
     """None unless an answer could make the whole reading sure: a person has to look at it otherwise."""
     if reading.certainly_no_invoice or not any(page.words for page in content.pages):
         return None
-    if everything:
-        fields = REQUIRED_FIELDS
-    else:
-        fields = tuple(name for name in REQUIRED_FIELDS if not reading.is_certain(name))
+    fields = tuple(name for name in REQUIRED_FIELDS if everything or not reading.is_certain(name))
+    if not everything:
         plain = all(doubt.field and doubt.reason == UNSURE.get(doubt.field) for doubt in reading.doubts)
         if not fields or not plain or not all(_is_open(reading, name) for name in fields):
             return None

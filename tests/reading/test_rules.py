@@ -48,8 +48,10 @@ def test_the_thresholds_are_the_operators():
 
 
 PIECES = (
-    "Invoice|No.|#|Date|Total|VAT|Net|Due|Bill to|From|:|-|(|)|/|%|€|$|EUR|Acme|Ltd|GmbH|,|.|0|17|0.00|120.00|-1.000,5|"
-    "03/04/2026|2026-03-04|March|IBAN|DE89370400440532013000|Qty|Description|Credit note|PO|www.a.example|Paid|İ|ß|٣|²|½|\xa0|№"
+    "Invoice|No.|#|Date|Total|VAT|Net|Due|Bill to|From|:|-|(|)|/|%|€|$|EUR|Acme|Ltd|GmbH|"
+    ",|.|0|17|0.00|120.00|-1.000,5|"
+    "03/04/2026|2026-03-04|March|IBAN|DE89370400440532013000|Qty|Description|"
+    "Credit note|PO|www.a.example|Paid|İ|ß|٣|²|½|\xa0|№"
 )
 
 

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pypdfium2
 import pytest
@@ -48,6 +49,13 @@ def test_positions_are_within_the_crop_box_and_words_outside_it_are_dropped():
     page = page_of(paint, crop=(100, 100, 500, 500))
     assert (texts(page), page.width) == (["inside"], 400)
     assert page.words[0].left == pytest.approx(50, abs=1)
+
+
+def test_a_font_that_claims_a_huge_height_gets_lines_of_its_size():
+    pdf = draw([[(50, 50, "Billing 100")]])
+    inflated = re.sub(rb"/Ascent [\d.]+", lambda match: b"/Ascent 4000".ljust(len(match[0])), pdf)
+    assert inflated != pdf
+    assert content_of(inflated).pages[0].words[0][1:5] == pytest.approx(content_of(pdf).pages[0].words[0][1:5], abs=0.1)
 
 
 def test_text_printed_twice_to_look_bold_is_read_once():

@@ -221,8 +221,14 @@ ODD_WORDS = {
     "total": "Yhteensä|Fizetendő|Settlement|Bottom figure",
 }
 
-NAME_STARTS = "Alder Bram Corvo Dunmar Elvet Fenwick Galen Harlo Istra Jorvik Kestrel Lumen Marlin Norda Orlin Pavo Quill Ravel Sorrel Tavo".split()
-NAME_ENDS = "ia ex on ford ton berg vale mont ara wick is heim dale ova port um ley stad ino rose".split()
+NAME_STARTS = (
+    *("Alder", "Bram", "Corvo", "Dunmar", "Elvet", "Fenwick", "Galen", "Harlo", "Istra", "Jorvik"),
+    *("Kestrel", "Lumen", "Marlin", "Norda", "Orlin", "Pavo", "Quill", "Ravel", "Sorrel", "Tavo"),
+)
+NAME_ENDS = (
+    *("ia", "ex", "on", "ford", "ton", "berg", "vale", "mont", "ara", "wick"),
+    *("is", "heim", "dale", "ova", "port", "um", "ley", "stad", "ino", "rose"),
+)
 TRADES = ("Tools", "Foods", "Logistics", "Textiles", "Electric", "Packaging", "Media", "Labs")
 GOODS = (
     "Copy paper A4",

@@ -9,8 +9,11 @@ from decimal import Decimal
 from billtray.reading.layout.sheet import Cell, Span
 
 # Codes that are also common words or abbreviations (ALL, TOP, CUP, PEN, ...) are left out.
-_CODES = """AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HRK HUF IDR ILS INR ISK JOD JPY KES KRW
-    KWD LKR MAD MXN MYR NGN NOK NZD OMR PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD UYU VND XAF XOF ZAR"""
+_CODES = """
+    AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HRK HUF IDR ILS INR ISK JOD JPY KES KRW
+    KWD LKR MAD MXN MYR NGN NOK NZD OMR PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD UYU VND XAF
+    XOF ZAR
+"""
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU")
 # What each sign can mean, the likeliest first.
 SIGNS: dict[str, tuple[str, ...]] = {
@@ -77,7 +80,9 @@ _FIGURE = re.compile(
     )(?![.,]?\d)(?P<whole>[.,][-–—]{1,2})?""",
     re.VERBOSE,
 )
+_ONE_MARK = str.maketrans(",", ".", " \xa0'’")
 _PART_OF_MORE = re.compile(r"[^\W\d]|[/:-]\w")
+_GLUED = re.compile(r"[\w/#]$|\w-$|\d[.,:]$")
 _MINUS = re.compile(r"(?:^|[\s:=(])[-–]$|(?:^|: ?)[-–] $")
 _CREDIT = re.compile(r"-(?!\S)| ?(?:CR|Cr)\b")
 
@@ -105,10 +110,10 @@ def decimal_mark(cells: Iterable[Cell]) -> str | None:
 
 def figure_value(figure: str, mark: str | None) -> Decimal:
     """One mark before three digits groups thousands, unless it is the document's decimal mark."""
-    parts = re.split(r"[.,]", re.sub(r"[^\d.,]", "", figure))
-    marks = re.findall(r"[.,]", figure)
-    if not marks:
+    parts = figure.translate(_ONE_MARK).split(".")
+    if len(parts) == 1:
         return Decimal(parts[0])
+    marks = [letter for letter in figure if letter in ".,"]
     groups = len(parts[-1]) == 3 and len(set(marks)) == 1 and len(parts[0]) <= 3 and int(parts[0]) > 0
     if groups and (len(marks) > 1 or marks[0] != mark):
         return Decimal("".join(parts))
@@ -121,14 +126,14 @@ def find_amounts(cell: Cell, mark: str | None) -> Iterator[Amount]:
     for match in _FIGURE.finditer(text):
         start, end = match.span()
         figure = text[start : match.start("whole")] if match["whole"] else match[0]
+        if len(figure) > 18 or (len(figure) > 1 and figure[0] == "0" and figure[1].isdigit()):
+            continue
         before = _SIGN_BEFORE.search(text, max(taken, start - 8), start) if start else None
         after = _SIGN_AFTER.match(text, end) if end < len(text) else None
         if before and after and (len(_MEANINGS[before[1]]) == 1 or text[after.end() :].strip()[:1].isdigit()):
             after = None  # it belongs to the next amount
-        glued = re.search(r"[\w/#]$|\w-$|\d[.,:]$", text[max(start - 2, 0) : start])
+        glued = start and _GLUED.search(text, max(start - 2, 0), start)
         if (glued and not before) or (not after and _PART_OF_MORE.match(text, end) and not _CREDIT.match(text, end)):
-            continue
-        if len(figure) > 18 or (len(figure) > 1 and figure[0] == "0" and figure[1].isdigit()):
             continue
         outer_start, taken = before.start() if before else start, after.end() if after else end
         lead = text[outer_start:start]

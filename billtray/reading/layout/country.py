@@ -7,10 +7,14 @@ from billtray.domain.reading import DateOrder
 from billtray.reading.layout.document import Document
 from billtray.reading.vocabulary import vocabulary
 
-_STATES = """AL AK AZ AR CA CO CT DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK OR PA RI SC SD TN TX
-    UT VT VA WA WV WI WY Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware Florida Georgia Hawaii Idaho Illinois Indiana
-    Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts Michigan Minnesota Mississippi Missouri Montana Nebraska Nevada Hampshire Jersey
-    York Carolina Dakota Ohio Oklahoma Oregon Pennsylvania Tennessee Texas Utah Vermont Virginia Washington Wisconsin Wyoming"""
+_STATES = """
+    AL AK AZ AR CA CO CT DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK OR
+    PA RI SC SD TN TX UT VT VA WA WV WI WY Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware
+    Florida Georgia Hawaii Idaho Illinois Indiana Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts
+    Michigan Minnesota Mississippi Missouri Montana Nebraska Nevada Hampshire Jersey York Carolina Dakota Ohio
+    Oklahoma Oregon Pennsylvania Tennessee Texas Utah Vermont Virginia Washington Wisconsin Wyoming
+"""
+_STATE = "|".join(_STATES.split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +30,8 @@ _COUNTRIES = (
         "the United States",
         "USD",
         "MDY",
-        rf"(?<=[A-Za-z,.] )(?:{'|'.join(_STATES.split())}),? \d{{5}}(?:-\d{{4}})?(?! ?\d| [A-Z][a-z]+$)|DE,? 19\d{{3}}$"
-        rf"|(?<=[a-z], )(?!CA\b)(?:{'|'.join(_STATES.split())})(?=,|$)"
+        rf"(?<=[A-Za-z,.] )(?:{_STATE}),? \d{{5}}(?:-\d{{4}})?(?! ?\d| [A-Z][a-z]+$)|DE,? 19\d{{3}}$"
+        rf"|(?<=[a-z], )(?!CA\b)(?:{_STATE})(?=,|$)"
         r"|United States|UNITED STATES|U\.?S\.?A|[EÉ]tats[- ]Unis|(?<=, )US$",
     ),
     Country("Canada", "CAD", None, r"[A-Z]\d[A-Z] ?\d[A-Z]\d|Canada|CANADA"),

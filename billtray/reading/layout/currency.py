@@ -19,7 +19,8 @@ def find_currency(
     """`usual` is the supplier's currency so far, and `default` the operator's."""
     options = Options()
     amount = total.span if total and isinstance(total.span, Amount) else None
-    mentions = _mentions(document)
+    marked = amount is not None and len(amount.currencies) == 1
+    mentions = _signs_on_amounts(document) + ([] if marked else _other_mentions(document))
     span, meanings = _sign_of_total(document, amount, mentions) or (None, ())
     if span and len(meanings) == 1:
         option = options.offer(meanings[0], 0.95, span, f"the total is marked {quoted(span.text)}")
@@ -61,18 +62,22 @@ def _offer_unnamed(
         options.offer(meanings[0], 0.4, span, "its sign stands for several currencies")
 
 
-def _mentions(document: Document) -> list[_Mention]:
-    found: list[_Mention] = [(each, each.currencies) for each in document.amounts if each.currencies]
+def _signs_on_amounts(document: Document) -> list[_Mention]:
+    """Not on a firm's share capital."""
+    return [(each, each.currencies) for each in document.amounts if each.currencies and not each.cell.has(Tag.REGISTER)]
+
+
+def _other_mentions(document: Document) -> list[_Mention]:
+    found: list[_Mention] = []
     names = vocabulary().currency_names
     for cell in document.cells:
-        if cell.has(Tag.REGISTER):  # share capital
-            found = [mention for mention in found if mention[0].cell is not cell]
+        if cell.has(Tag.REGISTER):
             continue
         priced = [each for each in document.amounts_in(cell) if each.currencies]
         for match in SIGN.finditer(cell.text):
             span = cell.span(*match.span())
-            in_name = match[0].isalpha() and not match[0].isupper() and re.match(r" [A-Z]", span.after)
-            if not any(map(span.overlaps, priced)) and not in_name:
+            in_name = match[0].istitle() and re.match(r" [A-Z]", span.after)  # "Euro Parts Ltd"
+            if not (in_name or span.after[:1].isalpha() or any(map(span.overlaps, priced))):
                 found.append((span, SIGNS[match[0]]))
         if " " in cell.text:
             found += [(cell.span(*m.span()), (names[m[0]],)) for m in _long_names().finditer(cell.folded)]

@@ -50,7 +50,8 @@ class Document(Sheet):
         }
         self.dates = [found for dates in self._dates.values() for found in dates]
         self.amounts = [found for amounts in self._amounts.values() for found in amounts]
-        self.table_heads = {label.cell.row for label in self.labels(*_COLUMNS) if self._heads_items(label.cell.row)}
+        self.table_heads = set(filter(self._heads_items, {label.cell.row for label in self.labels(*_COLUMNS)}))
+        self.priced_rows = {amount.cell.row for amount in self.amounts if amount.looks_like_money}
 
     def dates_in(self, cell: Cell) -> Sequence[PrintedDate]:
         return self._dates.get(cell, ())
@@ -70,7 +71,7 @@ class Document(Sheet):
             if not _DIGIT.search(match[0]) or (found and start < found[-1].end):
                 continue
             if label := next((label for label in cell.labels if label.start <= start < label.end < end), None):
-                start = label.end + (cell.text[label.end] == ".")  # "No.123"
+                start = label.end + (cell.text[label.end] in ".-/")  # "No.123"
             if (series := _SERIES.search(cell.text, max(start - 8, 0), start)) and not _is_label(cell, series.start()):
                 start = series.start()
             while (more := _NEXT_GROUP.match(cell.text, end)) and not any(end < each.end for each in dates):

@@ -62,10 +62,10 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def find_figures(document: Document) -> list[Figure]:
-    figures = []
+    figures: list[Figure] = []
     for row in sorted({label.cell.row for label in document.labels(*_MONEY)} - document.table_heads):
         for label, amounts in _label_runs(document, document.rows[row]):
-            figures += _figures(label, amounts or _amount_under(document, label))
+            figures += _figures(label, amounts) if amounts else _figure_under(document, label)
     # "Incl. VAT" labels the tax inside a total, or the total itself. Their sizes tell them apart.
     sums = (Role.GROSS, Role.TOTAL, Role.DUE, Role.NET, Role.INCLUDED_TAX)
     largest = max((figure.size for figure in figures if figure.role in sums), default=0)
@@ -100,7 +100,9 @@ def _counts(amount: Amount) -> bool:
     return amount.looks_like_money or (not amount.is_rate and not amount.after.strip() and len(amount.text) < 12)
 
 
-def _amount_under(document: Document, label: Span) -> list[Amount]:
+def _figure_under(document: Document, label: Span) -> list[Figure]:
+    if not label.cell.has(*_MONEY):
+        return []
     under = document.below(label, 1.5)
     if (
         under is None
@@ -112,12 +114,16 @@ def _amount_under(document: Document, label: Span) -> list[Amount]:
     left = document.left_of(under)
     labelled = left is not None and left.has(*_MONEY) and not document.amounts_in(left)
     alone = not _WORD.search(amounts[0].before + amounts[0].after)
-    return [amounts[0]] if alone and amounts[0].looks_like_money and not labelled else []
+    if labelled or not alone or not amounts[0].looks_like_money:
+        return []
+    further = document.below(under.span(), 1)
+    one_of_many = (
+        further is not None and not further.labels and any(each.has_cents for each in document.amounts_in(further))
+    )
+    return [replace(figure, plain=figure.plain and not one_of_many) for figure in _figures(label, [amounts[0]])]
 
 
 def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
-    if not amounts:
-        return
     phrases = [each for each in label.cell.labels if label.start <= each.start < label.end]
     role = _role({tag for each in phrases for tag in each.tags})
     if role is None:
@@ -157,7 +163,7 @@ def _is_unknown(cell: Cell, word: str, start: int, end: int) -> bool:
 
 def _role(tags: set[Tag]) -> Role | None:
     names_sum = not tags.isdisjoint((Tag.TOTAL, Tag.GROSS, Tag.DUE))
-    if Tag.NOT_MONEY in tags or Tag.QUANTITY in tags:
+    if not tags.isdisjoint((Tag.NOT_MONEY, Tag.QUANTITY, Tag.REGISTER)):
         return None
     if Tag.BROUGHT_FORWARD in tags:
         return Role.BROUGHT_FORWARD

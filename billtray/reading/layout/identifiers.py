@@ -59,7 +59,7 @@ def find_tax_ids(document: Document, parties: Parties) -> list[Identifier]:
                 customers.add(value)
             elif not any(value in other for other in found) and len(value) >= 7:
                 scheme = next((_SCHEMES[word] for word in label.phrase if word in _SCHEMES), None)
-                valid = get_cc_module(*scheme).is_valid(value) if scheme else document.source != Method.OCR
+                valid = _passes(*scheme, value) if scheme else document.source != Method.OCR
                 found[value] = Identifier(value, labelled.value, scheme is not None) if valid else None
     usable = (each for each in found.values() if each and not any(other in each.value for other in customers))
     return [
@@ -122,14 +122,19 @@ def _numbers_in(cell: Cell) -> list[Span]:
 
 def _speaks_of_customer(label: Span) -> bool:
     return any(
-        other.end <= label.start and (other.means(Tag.CUSTOMER) and len(other.text) > 4 or other.phrase == ("your",))
+        other.end <= label.start and ((other.means(Tag.CUSTOMER) and len(other.text) > 4) or other.phrase == ("your",))
         for other in label.cell.labels
     )
 
 
 def _is_vat(value: str) -> bool:
     country = {"EL": "gr"}.get(value[:2], value[:2].lower())
-    return bool(get_cc_module(country, "vat").is_valid(value))
+    return _passes(country, "vat", value)
+
+
+def _passes(country: str, scheme: str, value: str) -> bool:
+    module = get_cc_module(country, scheme)
+    return module is not None and module.is_valid(value)
 
 
 def _ibans(document: Document, cell: Cell) -> Iterator[Identifier]:

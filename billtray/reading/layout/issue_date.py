@@ -1,6 +1,7 @@
 """The issue date, the due date, and which way round day and month are."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
@@ -11,11 +12,12 @@ from billtray.domain.reasons import Reason
 from billtray.reading.layout.dates import PrintedDate
 from billtray.reading.layout.document import Document, Labelled
 from billtray.reading.layout.kind import Title, is_quoted
-from billtray.reading.layout.options import PLAUSIBLE, RULED_OUT, STRONG, Option, Options
+from billtray.reading.layout.options import RULED_OUT, STRONG, Option, Options
 from billtray.reading.layout.sheet import PUNCTUATION, Label, Span
 from billtray.reading.vocabulary import Tag, fold, vocabulary
 
 _PLACE = re.compile(r"(?:[AÀV] )?([^\W\d][^\d,:]{1,30}?),? (?:([a-zì.]{1,4}) )?")  # "Berlin, den "
+_TIME = re.compile(r",? \d\d?:\d\d")
 _RANGE = re.compile(r" ?([-–]|to|bis|au|t/m|al|a|do) ?")
 
 
@@ -32,6 +34,17 @@ class Dates:
         self._document = document
         self._hint = hint
         self._today = today
+        self._printings = Counter(each.text for each in document.dates)
+        self._spelled = {each.value(None) for each in document.dates if not each.mark}
+        self._proofs: dict[str, dict[DateOrder, str]] = {}  # by the mark between day and month
+        for each in document.dates:
+            if each.proves:
+                self._proofs.setdefault(each.mark, {}).setdefault(each.proves, each.text)
+        self._terms = {
+            int(days)
+            for label in document.labels(Tag.DAYS, Tag.NET)
+            for days in re.findall(r"(?<![\d.,])\d\d?(?![\d.,%])", label.cell.text)
+        }
         self._due = next((found.value for found in self._labelled(Tag.DUE_DATE) if found.label.opens), None)
         self.taken = {found.value: found.why for found in self._labelled(Tag.DUE_DATE, Tag.OTHER_DATE, Tag.PERIOD)}
 
@@ -61,8 +74,7 @@ class Dates:
         option = options.offer(day.isoformat(), score, printed, why)
         if option.span is not printed or len(option.why) > 1:
             return option
-        repeats = sum(other.text == printed.text for other in self._document.dates) > 1
-        option.misread = not (repeats or self._document.is_legible(printed))
+        option.misread = self._printings[printed.text] < 2 and not self._document.is_legible(printed)
         if hint:
             option.why.append(f"{'day' if hint.order == 'DMY' else 'month'} first, because {hint.why}")
         if printed.is_ambiguous and not hint:
@@ -97,9 +109,7 @@ class Dates:
             return 0.3
         if not label.opens and ":" not in label.before:
             return 0.4
-        priced = any(
-            a.has_cents for cell in self._document.rows[found.value.cell.row] for a in self._document.amounts_in(cell)
-        )
+        priced = found.value.cell.row in self._document.priced_rows
         if (
             found.relation == "under"
             and priced
@@ -146,7 +156,7 @@ class Dates:
     def _offer_unlabelled(self, options: Options) -> None:
         document = self._document
         free = [each for each in document.dates if each not in self.taken and not _in_range(each)]
-        head = [each for each in free if each.cell.page == 0 and not self._in_priced_row(each)]
+        head = [each for each in free if each.cell.page == 0 and each.cell.row not in document.priced_rows]
         distinct = len({each.value(None) for each in head})
         labelled = any(option.score >= STRONG for option in options.values())
         for printed in head:
@@ -164,10 +174,18 @@ class Dates:
                 self.offer(options, printed, 0.3, "it has no label")
             elif not lead and ends and not headed and distinct == 1 and document.depth(printed.cell) < 0.4:
                 self.offer(options, printed, 0.8, "it stands by itself at the head, and no other date could be meant")
+            elif (
+                distinct == 1
+                and _TIME.match(printed.after)
+                and ":" not in lead
+                and 1 < printed.cell.row < len(document.rows) - 2
+            ):
+                # In the first or last line, it would be a browser's time of printing.
+                self.offer(options, printed, 0.8, "it is a till's time stamp, and no other date could be meant")
             else:
-                self.offer(
-                    options, printed, PLAUSIBLE + 0.05 if distinct == 1 else 0.35, "it has no label that is known"
-                )
+                # A sentence may date anything.
+                plausible = distinct == 1 and (not printed.cell.is_prose or _ends_with_dated(printed.before))
+                self.offer(options, printed, 0.55 if plausible else 0.35, "it has no label that is known")
         for printed, why in self.taken.items():
             self.offer(options, printed, RULED_OUT, why)
 
@@ -179,21 +197,12 @@ class Dates:
         town = re.escape(place[1])
         return bool(re.search(rf"\d{{2}}(?: ?[A-Z]{{2}})?,? {town}\b", self._document.text, re.IGNORECASE))
 
-    def _in_priced_row(self, printed: PrintedDate) -> bool:
-        cells = (cell for cell in self._document.rows[printed.cell.row] if cell is not printed.cell)
-        return any(amount.has_cents for cell in cells for amount in self._document.amounts_in(cell))
-
     def _order(self, printed: PrintedDate) -> Hint | None:
         """The document's own dates come first, since a template's language need not be its user's."""
-        alike = [each for each in self._document.dates if each.mark == printed.mark]
-        proofs = {each.proves: each for each in alike if each.proves}
-        if len(proofs) == 1:
-            order, proof = proofs.popitem()
-            return Hint(order, f"{proof.text} can be read only so")
-        if proofs:
-            return None
-        spelled = {each.value(None) for each in self._document.dates if not each.mark}
-        fitting = [order for order, day in printed.readings.items() if day in spelled]
+        if proofs := self._proofs.get(printed.mark):
+            (order, proof), *others = proofs.items()
+            return None if others else Hint(order, f"{proof} can be read only so")
+        fitting = [order for order, day in printed.readings.items() if day in self._spelled]
         if len(fitting) == 1:
             return Hint(fitting[0], "the same date is spelled out elsewhere")
         if order_by_terms := self._order_by_terms(printed):
@@ -206,14 +215,13 @@ class Dates:
         if self._due is None or self._due is issued or self._due.mark not in ("", issued.mark):
             return None
         gaps = {order: (self._due.value(order) - day).days for order, day in issued.readings.items()}
-        terms = {
-            int(word)
-            for label in self._document.labels(Tag.DAYS, Tag.NET)
-            for word in re.findall(r"(?<![\d.,])\d\d?(?![\d.,%])", label.cell.text)
-        }
-        fitting = [order for order, gap in gaps.items() if gap and gap in terms]
+        fitting = [order for order, gap in gaps.items() if gap and gap in self._terms]
         fitting = fitting or [order for order, gap in gaps.items() if gap >= 0]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _ends_with_dated(text: str) -> bool:
+    return not vocabulary().dated.isdisjoint(fold(text).split()[-1:])
 
 
 def _in_range(printed: PrintedDate) -> bool:

@@ -68,7 +68,7 @@ def _rows(document: Document, figures: list[Figure], orders: Sequence[Span]) -> 
         priced = bool(numbers) and (numbers[-1].looks_like_money or not has_cents) and cells[-1].right > edge - 20
         if not priced or len(cells) < 2:
             order = named.get(number, order)  # a heading over the lines of one order
-        elif number not in sums or len(numbers) > 2 and not cells[0].has(Tag.TOTAL, Tag.NET, Tag.TAX):
+        elif number not in sums or (len(numbers) > 2 and not cells[0].has(Tag.TOTAL, Tag.NET, Tag.TAX)):
             yield _Row(cells, numbers, named.get(number, order))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from billtray.domain.invoice import DocumentType
 from billtray.reading.layout.document import Document
+from billtray.reading.layout.names import legal_form
 from billtray.reading.layout.options import PLAUSIBLE, STRONG, Options, quoted
 from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label
 from billtray.reading.vocabulary import Tag, vocabulary
@@ -72,25 +73,31 @@ def _title(document: Document, label: Label) -> Title | None:
     kind = next(kind for tag, kind in _TITLES.items() if tag in label.tags)
     if cell.is_prose or cell.row in document.table_heads:
         return None
-    numbered = "#" in label.phrase
+    numbered = "#" in label.phrase or label.means(Tag.INVOICE_NUMBER)
     if numbered:
         bare = vocabulary().tags.get(tuple(token for token in label.phrase if token != "#"), frozenset())
         if kind == Tag.CITED and bare.isdisjoint((Tag.CITED, Tag.ORDER)):
             return None
         kind = Tag.CORRECTION if Tag.CORRECTION in bare else kind
-    elif label.means(Tag.OTHER_NUMBER, Tag.ORDER_NUMBER, Tag.INVOICE_NUMBER):
+    elif label.means(Tag.OTHER_NUMBER, Tag.ORDER_NUMBER):
         return None
     if kind == Tag.NOT_INVOICE:
-        return Title(label, kind, alone=True) if len(cell.words) <= 8 and not _in_priced_row(document, cell) else None
+        remark = re.match(r": \w+ [a-z]", label.after)  # "Reminder: please pay on time"
+        heads = (
+            len(cell.words) <= 8 and not remark and not _in_priced_row(document, cell) and not legal_form(cell.span())
+        )
+        return Title(label, kind, alone=True) if heads else None
     large = cell.height > _LARGER * document.line_height
+    # "Acme Hosting Invoice" is a title, but "Acme Contract Cleaning" and "Bill Smith" are names.
+    may_run_on = large and kind in (*_BILLS, *_CREDITS) and len(label.text) > 4
     others = [each for each in cell.labels if each is not label and each.means(Tag.ORNAMENT, *_TITLES)]
     lead, rest = (_without(others, cell, *part) for part in ((0, label.start), (label.end, len(cell.text))))
     has_value = bool(re.match(r"\S*( \S+)? ?\S*\d", rest))
     if numbered:
         return Title(label, kind, alone=False) if not is_quoted(label) and (label.opens or has_value) else None
-    if lead and not label.opens and not (large and len(cell.words) <= 5 and not is_quoted(label)):
+    if lead and not label.opens and not (may_run_on and len(cell.words) <= 5 and not is_quoted(label)):
         return None
-    if rest and not has_value and not large and not re.match(r" ?[-–/|(] ?", label.after):
+    if rest and not has_value and not may_run_on and not re.match(r" ?[-–/|(] ?", label.after):
         return None
     if not large and _in_priced_row(document, cell):
         return None
@@ -107,9 +114,7 @@ def _without(labels: list[Label], cell: Cell, start: int, end: int) -> str:
 
 
 def _in_priced_row(document: Document, cell: Cell) -> bool:
-    row = document.rows[cell.row]
-    in_head = cell.page == 0 and cell.row < 3
-    return not in_head and any(amount.has_cents for other in row for amount in document.amounts_in(other))
+    return cell.row >= 3 and cell.row in document.priced_rows
 
 
 def _offer_own_kind(document: Document, own: list[Title], negative_total: bool, options: Options) -> None:
@@ -143,8 +148,11 @@ def _unknown_heading(document: Document, main: Title) -> Cell | None:
         for cell in document.cells
         if cell.page == main.label.cell.page and cell.row < main.label.cell.row and len(cell.words) <= 6
     )
-    kinds = (*_CREDITS, Tag.STATEMENT, Tag.CITED)
-    return next((cell for cell in above if cell.has(*kinds) and cell not in document.with_digits), None)
+    for cell in above:
+        names_paper = cell.labels and cell.labels[0].start == 0 and cell.labels[0].means(Tag.STATEMENT, Tag.CITED)
+        if (names_paper or cell.has(*_CREDITS)) and cell not in document.with_digits and not legal_form(cell.span()):
+            return cell
+    return None
 
 
 def _offer_statement(document: Document, titles: list[Title], options: Options) -> None:
@@ -159,17 +167,15 @@ def _offer_statement(document: Document, titles: list[Title], options: Options) 
             options.offer(DocumentType.INVOICE, 0.85, statement.label, f"{heading}, and bills one period")
         else:
             options.offer(DocumentType.OTHER, 0.45, statement.label, heading)
-    elif statement and not any(title.kind in _BILLS and title.alone for title in titles):
-        if not document.labels(Tag.PERIOD):
-            options.offer(DocumentType.OTHER, 0.88, statement.label, f"it is headed {quoted(statement.label.text)}")
+    elif statement and not document.labels(Tag.PERIOD) and not any(t.kind in _BILLS and t.alone for t in titles):
+        _contest(options, statement.label, f"it is headed {quoted(statement.label.text)}")
 
 
 def _listed_invoices(document: Document) -> Label | None:
     """The first of several rows that each give an invoice with a date and an amount, or their column's heading."""
 
     def is_entry(row: list[Cell]) -> bool:
-        priced = any(amount.has_cents for cell in row for amount in document.amounts_in(cell))
-        return priced and any(document.dates_in(cell) for cell in row)
+        return row[0].row in document.priced_rows and any(document.dates_in(cell) for cell in row)
 
     labels = [label for label in document.labels(Tag.INVOICE, Tag.INVOICE_NUMBER) if not label.cell.is_prose]
     entries = {

@@ -14,7 +14,8 @@ _POSTCODE = re.compile(
 _HOUSE = re.compile(
     r"^\d{1,5}[A-Za-z]?,? [^\W\d]{2,}\.? \w|^[^\W\d][^\d:]{3,40} \d{1,4} ?[A-Za-z]?(?:[-/]\d{1,4})?(?:$|,)"
 )
-_LINKS = frozenset("& + and und et y e i en of de du des la le van von der da do di del for für the".split())
+_LINKS = {"&", "+", "and", "und", "et", "y", "e", "i", "en", "de", "du", "des", "la", "le", "van", "der", "da", "di"}
+_SMALL_WORDS = _LINKS | {"of", "for", "für", "the", "von", "do", "del"}  # in a sentence, a name starts after these
 # A name may hold words such as "Total" and "Service", but none of these.
 _NEVER_IN_A_NAME = (
     *(Tag.INVOICE, Tag.RECEIPT, Tag.CREDIT_NOTE, Tag.CORRECTION, Tag.NOT_INVOICE, Tag.STATEMENT, Tag.TERMS),
@@ -94,7 +95,7 @@ def stated_name(cell: Cell, start: int) -> Span | None:
     """The name after a label and its colon, which vouch for words that would not pass elsewhere."""
     if name := name_at(cell, start):
         return name
-    stated = re.match(r"[ :]*: ?([^\W\d][^:@|·•,]{1,60})$", cell.text[start:])
+    stated = re.match(r"[ :]*: ?([^\s\d][^:@|·•,]{1,60})$", cell.text[start:])
     if stated is None or any(label.start >= start and label.means(Tag.NOT_A_NAME, Tag.STREET) for label in cell.labels):
         return None
     return cell.span(start + stated.start(1))
@@ -117,7 +118,12 @@ def company_in(cell: Cell) -> Span | None:
 
 def _could_be_name(span: Span, has_form: bool) -> bool:
     text, words = span.text, span.text.split()
-    if not 2 <= len(text) <= 90 or len(words) > 10 or re.search(r"@|www\.|https?:|[€$£%=<>]|\d[.,/]\d", text):
+    if (
+        not 2 <= len(text) <= 90
+        or text[0] in "(["
+        or len(words) > 10
+        or re.search(r"^M\. |@|www\.|https?:|[€$£%]|\d[.,/]\d", text)
+    ):
         return False
     labels = [label for label in span.cell.labels if label.overlaps(span)]
     tokens = [start for _, start, _ in span.cell.tokens if span.start <= start < span.end]
@@ -128,7 +134,7 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         leads_in = first is not None and first.means(
             *_NEVER_IN_A_NAME, Tag.PERSON, Tag.THIRD_PARTY, Tag.PAYEE, Tag.NOT_A_NAME
         )
-        plain_words = sum(word.isalpha() and word.islower() and word not in _LINKS for word in words[:-1])
+        plain_words = sum(word.isalpha() and word.islower() and word not in _SMALL_WORDS for word in words[:-1])
         return (
             not (leads_in and len(words) > 2 and first and first.phrase != ("bill",))
             and plain_words < 3
@@ -148,5 +154,5 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         and labels[0].means(Tag.PERSON, Tag.NOT_A_NAME, Tag.THIRD_PARTY, Tag.CONTACT)
     ):
         return False
-    lower = sum(word.islower() and word not in _LINKS for word in words)
+    lower = sum(word.islower() and word not in _SMALL_WORDS for word in words)
     return lower <= 2 if text[0].isupper() else len(words) <= 2

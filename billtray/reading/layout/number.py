@@ -27,6 +27,7 @@ _OWN = (
     Tag.CORRECTION,
 )
 _CREDIT = (Tag.CREDIT_NUMBER, Tag.CREDIT_NOTE, Tag.CORRECTION)
+_MAY_BE_CREDITED = 0.52  # an "invoice number" on a credit note
 _LOOK_ALIKE = re.compile(r"\d[OoIlSB]|[OoIl]\d|[a-z][A-Z\d]")
 _LIST = re.compile(r" ?(?:[,;&+/]|and|und|et|en|y|e|i|a)? ?(?:PO ?#?)?", re.IGNORECASE)
 
@@ -39,13 +40,14 @@ def find_number(document: Document, titles: list[Title], subject: str) -> tuple[
         options.offer(span.text, score, span, why, number_key(span.text))
         if score >= STRONG and score > by_page.get(span.cell.page, (0, ""))[0]:
             by_page[span.cell.page] = score, span.text
+    in_doubt = not by_page or any(RULED_OUT < option.score < STRONG for option in options.values())
     taken = {
         number_key(found.value.text): found
-        for label in document.labels(*_OF_OTHER_THINGS)
+        for label in (document.labels(*_OF_OTHER_THINGS) if in_doubt else ())
         for found in document.values_of(label, document.identifiers_in)
     }
-    if not by_page:
-        _offer_unlabelled(document, taken, options)
+    if not by_page and _offer_unlabelled(document, taken, options):
+        _trust_only_number(options)
     for key, option in options.items():
         if key in taken and option.score < STRONG:
             option.limit(RULED_OUT, taken[key].why)
@@ -68,7 +70,7 @@ def corroborate(document: Document, option: Option, subject: str) -> None:
 
 
 def find_orders(document: Document) -> list[Span]:
-    found = []
+    found: list[Span] = []
     for label in document.labels(Tag.ORDER_NUMBER, Tag.ORDER):
         if label.cell.row in document.table_heads:
             found += _column(document, label)
@@ -103,15 +105,15 @@ def _labelled_numbers(document: Document, titles: list[Title]) -> Iterator[tuple
     titled = {title.label: title for title in titles}
     kinds = {title.kind for title in titles}
     is_credit = not kinds.isdisjoint(_CREDIT)
-    numbers_invoice = bool(document.labels(Tag.INVOICE_NUMBER))
+    invoice_pages = {label.cell.page for label in document.labels(Tag.INVOICE_NUMBER)}
     for label in document.labels(*_OWN, Tag.DOCUMENT_NUMBER, Tag.NUMBER, Tag.REFERENCE):
         if label.cell.row in document.table_heads and not label.means(Tag.INVOICE_NUMBER):
             continue
         for found in document.values_of(label, document.identifiers_in):
             score = _label_score(document, found, titled)
             if is_credit and label.means(Tag.INVOICE, Tag.INVOICE_NUMBER):
-                score = min(score, 0.45)  # probably the invoice that it credits
-            elif label.means(Tag.RECEIPT, Tag.RECEIPT_NUMBER) and (numbers_invoice or is_credit):
+                score = _MAY_BE_CREDITED if score > 0.9 else min(score, 0.45)
+            elif label.means(Tag.RECEIPT, Tag.RECEIPT_NUMBER) and (label.cell.page in invoice_pages or is_credit):
                 score = min(score, 0.45)  # a receipt for an invoice is booked as that invoice
             elif label.means(Tag.NUMBER) and document.is_date(found.value):
                 continue
@@ -177,8 +179,8 @@ def _after_wordy_title(document: Document, label: Label) -> Span | None:
     return None
 
 
-def _offer_unlabelled(document: Document, taken: dict[str, Labelled[Span]], options: Options) -> None:
-    """Numbers under labels that the vocabulary lacks. One of them is plausible only if it is the only one."""
+def _offer_unlabelled(document: Document, taken: dict[str, Labelled[Span]], options: Options) -> bool:
+    """Numbers under labels that the vocabulary lacks. Says whether the document has just one number that is free."""
     found = {
         number_key(span.text): span
         for cell in document.with_digits
@@ -190,9 +192,17 @@ def _offer_unlabelled(document: Document, taken: dict[str, Labelled[Span]], opti
     free = Counter(key for key in (*found, *options) if key not in taken and (key in found or options[key].score > 0.3))
     for key, span in found.items():
         options.offer(span.text, PLAUSIBLE if len(free) == 1 else 0.35, span, "it has no label that is known", key)
+    return len(free) == 1
+
+
+def _trust_only_number(options: Options) -> None:
+    """A credit note must have a number of its own, so its only "invoice number" is that."""
+    for option in options.values():
+        if option.score == _MAY_BE_CREDITED:
+            option.support(0.3, "it has no other number")
 
 
 def _may_hold_number(document: Document, cell: Cell) -> bool:
-    priced = any(amount.has_cents for other in document.rows[cell.row] for amount in document.amounts_in(other))
+    priced = cell.row in document.priced_rows
     in_address = is_address(cell) and any(other is not cell and is_address(other) for other in document.near(cell, 1))
     return not (priced or in_address or cell.is_prose or cell.has(Tag.STREET, *_OF_OTHER_THINGS) or cell.text[0] == "+")

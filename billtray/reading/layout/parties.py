@@ -48,6 +48,8 @@ class Party:
     @property
     def name(self) -> Span:
         """The printing that has a legal form, or else the first."""
+        if len(self.mentions) == 1:
+            return self.mentions[0].name
         return min(self.mentions, key=lambda m: (legal_form(m.name) is None, m.label is None, m.name.start > 0)).name
 
     @property
@@ -73,13 +75,21 @@ class Parties:
     def block_from(self, first: Cell) -> list[Cell]:
         """The lines that follow one another closely, and share an edge or their middle."""
         document, block = self._document, [first]
-        while len(block) < _LONGEST_BLOCK and (cell := document.below(block[-1].span(), 1.1)):
+        while len(block) < _LONGEST_BLOCK and (cell := self._next_line(block)):
             aligned = any(_aligned(cell, other) for other in (first, block[-1]))
             ends = cell.labels and cell.labels[0].start == 0 and cell.labels[0].means(*_ENDS_A_BLOCK)
             if not aligned or (ends and not legal_form(cell.span())) or cell.row in document.table_heads:
                 break
             block.append(cell)
         return block
+
+    def _next_line(self, block: list[Cell]) -> Cell | None:
+        """An address may be set wide, until its postcode ends it."""
+        last = block[-1].span()
+        if close := self._document.below(last, 1.1):
+            return close
+        further = None if any(map(has_postcode, block)) else self._document.below(last, 2.2)
+        return further if further and is_address(further) else None
 
     def _labelled(self) -> Iterator[Mention]:
         for label in self._document.labels(*_ROLES):
@@ -130,19 +140,22 @@ class Parties:
         inside = {cell for mention in labelled for cell in mention.block}
         last_page = len(document.pages) - 1
         for cell in document.cells:
-            if cell in taken or (0 < cell.page < last_page and document.depth(cell) < 0.85) or self._in_table(cell):
+            if (
+                cell in taken
+                or (0 < cell.page < last_page and 0.15 < document.depth(cell) < 0.85)
+                or self._in_table(cell)
+            ):
                 continue
-            name = name_at(cell)
-            if name and cell.is_prose and not (legal_form(name) and is_address(cell)):
-                name = None
-            if name and not legal_form(name) and (cell in inside or self._is_street(name)):
+            has_form = legal_form(cell.span()) is not None
+            name = name_at(cell) if not cell.is_prose or (has_form and is_address(cell)) else None
+            if name and not (has_form and legal_form(name)) and (cell in inside or self._is_street(name)):
                 continue
             if name:
                 block = self.block_from(cell)
                 if any(map(is_address, block[1:4])):
                     inside.update(block[1:])
                 yield Mention(name, None, block)
-            elif " " in cell.text and (company := company_in(cell)):
+            elif has_form and (company := company_in(cell)):
                 yield Mention(company)
 
     def _is_street(self, name: Span) -> bool:
@@ -162,10 +175,8 @@ class Parties:
         document = self._document
         if cell.row in document.table_heads:
             return True
-        below_head = any(
-            0 < cell.row - head < 60 and document.rows[head][0].page == cell.page for head in document.table_heads
-        )
-        return below_head and any(a.has_cents for other in document.rows[cell.row] for a in document.amounts_in(other))
+        heads = (head for head in document.table_heads if head < cell.row)
+        return cell.row in document.priced_rows and any(document.rows[head][0].page == cell.page for head in heads)
 
 
 def _aligned(a: Cell, b: Cell) -> bool:
@@ -177,7 +188,11 @@ def _rest_of(label: Label) -> Span:
     """What follows "Buyer", or "Käufer / Buyer"."""
     end = label.end
     for before, other in pairwise(label.cell.labels):
-        if before.end == end and other.means(*_ROLES, Tag.NAME) and len(label.cell.text[end : other.start]) <= 3:
+        if (
+            before.end == end
+            and other.means(*_ROLES, Tag.NAME)
+            and label.cell.text[end : other.start].strip() in ("", "/", "(", "|")
+        ):
             end = other.end
     return label.cell.span(end)
 
@@ -215,9 +230,10 @@ def _grouped(mentions: list[Mention]) -> list[Party]:
     for mention in mentions:
         parties.setdefault(name_key(mention.name.text), Party([])).mentions.append(mention)
     for key, party in list(parties.items()):
-        if len(key) < 3 or any(mention.label or mention.has_address and len(parties) < 3 for mention in party.mentions):
+        if len(key) < 3 or any(mention.label for mention in party.mentions):
             continue
         longer = [other for name, other in parties.items() if name != key and name.startswith(key)]
+        longer = [other for other in longer if len(other.name.text.split()) <= len(party.name.text.split()) + 4]
         if len(longer) == 1 and not legal_form(party.name) and not re.search(r"\d", key):
             longer[0].mentions += parties.pop(key).mentions
     firms = {key: party for key, party in parties.items() if len(key) >= 4 and legal_form(party.name)}

@@ -11,7 +11,7 @@ from billtray.reading.vocabulary import Phrase, Tag, Token, fold, vocabulary
 
 _CELL_GAP = 0.75  # in line heights: wider than a space in any font
 _LONGEST_CELL = 400  # letters; keeps the patterns' time in bounds
-_RULING = re.compile(r"[-_=.*~—–]{3,}|[|¦\ue000-\uf8ff\ufffd]+")
+_RULING = re.compile(r"[-_=.~—–]{3,}|[…¦\ue000-\uf8ff\ufffd ]+|^[|*]+$")
 _BREAK = re.compile(r"[/|·•,;(\[]|\s[-–—]\s")
 PUNCTUATION = " :.-–—=*)]/|,;_"
 
@@ -31,6 +31,7 @@ class Cell:
     folded: str = ""
     tokens: list[Token] = field(default_factory=list)
     labels: list["Label"] = field(default_factory=list)
+    tags: frozenset[Tag] = frozenset()  # of all its labels
 
     @property
     def height(self) -> float:
@@ -41,7 +42,7 @@ class Cell:
         return len(self.words) > 7 and sum(word.text.islower() for word in self.words) > 3
 
     def has(self, *tags: Tag) -> bool:
-        return any(not label.tags.isdisjoint(tags) for label in self.labels)
+        return not self.tags.isdisjoint(tags)
 
     def span(self, start: int = 0, end: int | None = None) -> "Span":
         return Span(self, start, len(self.text) if end is None else end)
@@ -74,11 +75,11 @@ class Span:
 
     @property
     def left(self) -> float:
-        return self.words[0].left
+        return self.words[0].left if self.start else self.cell.left
 
     @property
     def right(self) -> float:
-        return self.words[-1].right
+        return self.words[-1].right if self.end < len(self.cell.text) else self.cell.right
 
     def overlaps(self, other: "Span") -> bool:
         return self.cell is other.cell and self.start < other.end and other.start < self.end
@@ -157,30 +158,44 @@ class Sheet:
 
 def _cells(page: Page, number: int) -> list[Cell]:
     cells: list[Cell] = []
-    for word in page.words:
-        text, left, top, right, bottom, _ = word
-        sideways = len(text) > 3 and bottom - top > 1.5 * (right - left)
-        if sideways or bottom <= top or not text or _RULING.fullmatch(text):
-            continue
-        if " " in text or len(text) > _LONGEST_CELL:
-            word = word._replace(text=text.replace(" ", "\xa0")[:_LONGEST_CELL])
-        cell = Cell([word], number, left, top, right, bottom)
-        if not (cells and _join(cells[-1], cell)):
-            cells.append(cell)
+    for word in _tidy(page.words):
+        if not (cells and _extend(cells[-1], [word], word.top, word.bottom)):
+            cells.append(Cell([word], number, word.left, word.top, word.right, word.bottom))
     return cells
 
 
-def _join(cell: Cell, following: Cell) -> bool:
-    """Extends the cell if the other continues it."""
-    last, first = cell.words[-1], following.words[0]
-    low, high = sorted((cell.bottom - cell.top, following.bottom - following.top))
-    level = min(last.bottom, first.bottom) - max(last.top, first.top) > 0.5 * min(low, last.bottom - last.top)
-    if not level or not -0.5 * low < first.left - last.right < _CELL_GAP * min(high, 1.6 * low) or len(cell.words) > 60:
-        return False
-    cell.words += following.words
-    cell.top, cell.bottom = min(cell.top, following.top), max(cell.bottom, following.bottom)
-    cell.right = following.right
-    return True
+def _tidy(words: Sequence[Word]) -> Iterator[Word]:
+    """Without sideways text, icons, and the rules and rows of dots that are typed as text."""
+    for word in words:
+        text, left, top, right, bottom, _ = word
+        if bottom <= top or (bottom - top > 1.5 * (right - left) and len(text) > 3):
+            continue
+        if text.isalnum() or (text and not _RULING.search(text)):
+            yield word
+            continue
+        letter = (right - left) / max(len(text), 1)
+        for part in re.finditer(r"\S+", _RULING.sub(lambda match: " " * len(match[0]), text)):
+            yield word._replace(text=part[0], left=left + part.start() * letter, right=left + part.end() * letter)
+
+
+def _extend(cell: Cell, words: list[Word], top: float, bottom: float) -> bool:
+    """Adds the words to the cell if they continue it."""
+    last, first = cell.words[-1], words[0]
+    gap, height = first.left - last.right, bottom - top
+    if top == cell.top and bottom == cell.bottom:  # by far the commonest case, so it is kept cheap
+        continues = -0.5 * height < gap < _CELL_GAP * height
+    else:
+        low, high = sorted((cell.bottom - cell.top, height))
+        shared = min(last.bottom, first.bottom) - max(last.top, first.top)
+        continues = shared > 0.5 * min(low, last.bottom - last.top) and -0.5 * low < gap < _CELL_GAP * min(
+            high, 1.6 * low
+        )
+        if continues:
+            cell.top, cell.bottom = min(cell.top, top), max(cell.bottom, bottom)
+    if continues:
+        cell.words += words
+        cell.right = words[-1].right
+    return continues
 
 
 def _rows(cells: list[Cell]) -> Iterator[list[Cell]]:
@@ -196,7 +211,7 @@ def _rows(cells: list[Cell]) -> Iterator[list[Cell]]:
     for row in rows:
         joined: list[Cell] = []
         for cell in sorted(row, key=lambda cell: cell.left):
-            if not (joined and _join(joined[-1], cell)):
+            if not (joined and _extend(joined[-1], cell.words, cell.top, cell.bottom)):
                 joined.append(cell)
         yield joined
 
@@ -214,6 +229,9 @@ def _mark(cell: Cell) -> None:
     cell.tokens = tokens = known.tokens(cell.folded)
     first = 0
     while first < len(tokens):
+        if (tokens[first][0],) not in known.openings:
+            first += 1
+            continue
         phrase: Phrase = ()
         longest: Phrase = ()
         for token, _, _ in tokens[first : first + 7]:
@@ -226,6 +244,7 @@ def _mark(cell: Cell) -> None:
             start, end = tokens[first][1], tokens[first + len(longest) - 1][2]
             opens = first == 0 or _set_apart(cell, tokens[first - 1], start)
             cell.labels.append(Label(cell, start, end, longest, known.tags[longest], opens))
+            cell.tags |= known.tags[longest]
         first += len(longest) or 1
 
 

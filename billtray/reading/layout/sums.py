@@ -76,17 +76,22 @@ class Sums:
             tax = total - net
             if tax > 0 and tax in self.printed and any(is_tax_on(tax, net, rate) for rate in self._rates):
                 yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
-        if not any(self.sizes(Role.TAX)):
+        if not any(figure.size for figure in self._figures if figure.role == Role.TAX and figure.plain):
             for extra in self._extras:
                 if any(agree(net + extra, total) for net in self.nets):
-                    tax = max(self.taxes, default=None)
-                    yield Sum(total - (tax or 0), tax, "the subtotal leads to it")
+                    yield self._split(total, "the subtotal leads to it")
         if self._ends_a_column(amount):
-            tax = max(self.taxes, default=None)
-            yield Sum(total - tax if tax is not None and tax < total else None, tax, "the amounts above add up to it")
+            yield self._split(total, "the amounts above add up to it")
+
+    def _split(self, total: Decimal, why: str) -> Sum:
+        taxes = {
+            figure.size for figure in self._figures if figure.role in (Role.TAX, Role.INCLUDED_TAX) and figure.plain
+        }
+        tax = sum(taxes, Decimal(0))
+        return Sum(total - tax, tax if taxes else None, why) if tax * 2 < total else Sum(None, None, why)
 
     def _allows(self, net: Decimal, total: Decimal) -> bool:
-        """Whether the subtotals leave room for this net amount: there is none, it has tax in it, or a step is printed."""
+        """Whether there is no subtotal, or it has the tax in it, or the step from it to this net amount is printed."""
         return not self.nets or any(
             each in (net, total) or abs(each - net) in self.printed - {total - net} for each in self.nets
         )

@@ -30,17 +30,35 @@ class SupplierFinder:
         ]
         self._open = [party for party in parties.all if not party.is_customer and not self._is_bystander(party)]
         self._addressed = [party for party in self._open if any(m.has_address or m.label for m in party.mentions)]
+        self._firms = [party for party in self._open if party in self._addressed or legal_form(party.name)]
         self._has_customer = any(party.is_customer for party in parties.all)
         self._letterhead = self._find_letterhead()
         self.options = Options()
         self.party_of: dict[str, Party] = {}
         for party in parties.all:
             self._weigh(party)
+        if all(option.score < 0.6 for option in self.options.values()):
+            self._offer_by_mailbox()
 
     @property
     def best_party(self) -> Party | None:
         best = self.options.best
         return self.party_of.get(name_key(best.value)) if best and best.score > RULED_OUT else None
+
+    def cells_with_domain_of(self, name: str) -> list[Cell]:
+        return [cell for cell, match in self._domains if _owns(name, match["host"])]
+
+    def _offer_by_mailbox(self) -> None:
+        """Where the name is only a logo, a sentence may still spell what "hello@" is followed by."""
+        for _, match in self._domains:
+            stem = re.compile(rf"(?<![\w@./-]){re.escape(match['host'].split('.')[0])}(?![\w@-]|\.\w)")
+            for cell in self._document.cells if _FIRM_MAILBOX.fullmatch(match["user"] or "") else ():
+                found = stem.search(cell.folded)
+                if found and cell.text[found.start()].isupper() and name_key(found[0]) not in self.options:
+                    party = Party([Mention(cell.span(*found.span()))])
+                    self._open.append(party)
+                    self._weigh(party)
+                    return
 
     def _weigh(self, party: Party) -> None:
         name = party.name
@@ -78,7 +96,9 @@ class SupplierFinder:
         if addressed:
             yield 0.1, "an address follows it"
         if party is self._letterhead:
-            yield 0.3, "it heads the first page"
+            yield 0.35, "it heads the first page"
+        elif has_form and self._heads_another_invoice(mentions):
+            yield 0.55, "it heads a later page that has an invoice number"
         if any(map(self._is_return_address, mentions)):
             yield 0.35, "it begins a one-line address"
         elif (has_form or addressed) and any(self._in_imprint(mention) for mention in mentions):
@@ -86,15 +106,15 @@ class SupplierFinder:
         elif any(cell.has(*_CREDENTIALS) for m in mentions if m.has_address for cell in m.block):
             yield 0.1, "a phone or tax number follows it"
         yield from self._domain_grounds(party)
-        rivals = [
-            other for other in self._open if other is not party and (other in self._addressed or legal_form(other.name))
-        ]
+        rivals = [other for other in self._firms if other is not party]
         if not rivals and party is self._letterhead:
-            yield 0.25, "no other firm could be meant"
+            yield 0.2, "no other firm could be meant"
         elif not rivals and (addressed or has_form) and self._has_customer:
             yield 0.3, "it is the only firm besides the customer"
-        elif party is self._letterhead and self._has_customer:
+        elif party is self._letterhead and (self._has_customer or (addressed and len(self._addressed) > 1)):
             yield 0.1, "the customer is another"
+        elif addressed and any(self._faces_customer(mention) for mention in mentions):
+            yield 0.25, "its address stands beside the customer's"
 
     def _domain_grounds(self, party: Party) -> Iterator[tuple[float, str]]:
         own_cells = party.cells
@@ -142,7 +162,21 @@ class SupplierFinder:
             return None  # the letterhead is a logo and an address
         high = document.depth(cell) < _LETTERHEAD and len(earlier) < 8
         first_words = len(earlier) < 3 and document.depth(cell) < 0.35
-        return party if high or (first_words and (self._has_customer or not first.has_address)) else None
+        till_roll = len(self._addressed) == 1 and any(
+            line.has(Tag.CONTACT) and "@" not in line.text for line in first.block
+        )
+        return party if high or (first_words and (self._has_customer or not first.has_address or till_roll)) else None
+
+    def _heads_another_invoice(self, mentions: list[Mention]) -> bool:
+        document, cell = self._document, min((mention.name.cell for mention in mentions), key=lambda each: each.row)
+        first_of_page = cell.page > 0 and document.rows[cell.row - 1][0].page < cell.page
+        return first_of_page and any(label.cell.page == cell.page for label in document.labels(Tag.INVOICE_NUMBER))
+
+    def _faces_customer(self, mention: Mention) -> bool:
+        """Level with a labelled customer, and the only one so: the customer's second address has a label too."""
+        row = self._document.rows[mention.name.cell.row]
+        labelled = any(cell.has(Tag.CUSTOMER) and cell in self._parties.customer_cells for cell in row)
+        return labelled and mention.has_address and len(self._addressed) == 1
 
     def _is_return_address(self, mention: Mention) -> bool:
         rest = mention.name.after

@@ -85,11 +85,22 @@ class Totals:
         if largest := max(reversed(money), key=lambda amount: abs(amount.value), default=None):
             clear = largest not in labelled and all(option.score < STRONG for option in self.options.values())
             self._offer(largest, PLAUSIBLE if clear else 0.3, "it is the largest amount")
+            # In much of Asia a "net total" is the one after tax.
+            nets = (figure for figure in self.figures if figure.role == Role.NET and figure.plain)
+            last = next((figure for figure in nets if figure.size == abs(largest.value)), None)
+            if (
+                last
+                and (found := self._sums.explain(last.amount))
+                and found.net in self._sums.sizes(Role.TOTAL, Role.NET)
+                and found.tax
+            ):
+                self._offer(last.amount, 0.7, f"stands by {quoted(last.label.text)}")
 
     def _add_up(self, option: Option) -> None:
         size = Decimal(option.value)
         printings = [figure.amount for figure in self.figures if figure.size == size and figure.role in _SCORES]
-        for amount in printings[-3:] or [option.span]:
+        spans: list[Span | None] = [*printings[-3:]] or [option.span]
+        for amount in spans:
             if isinstance(amount, Amount) and (found := self._sums.explain(amount)):
                 self._explained[size] = found
                 taxed = bool(found.tax) and size == max(self._sums.printed) and bool(printings)
@@ -152,6 +163,8 @@ class Totals:
         assert isinstance(amount, Amount)
         if not explained and amount.value.as_tuple().exponent not in (0, -1, -2):
             return f"{amount.text} could be thousands or decimals."
+        if not size and roles == {Role.DUE}:
+            return "Nothing is left to pay, and no total was found."
         for figure in self.figures:
             settles = figure.role in _SETTLEMENTS and figure.size not in (0, size) and figure.plain
             before = figure.amount.cell.row < amount.cell.row or roles == {Role.DUE}

@@ -50,7 +50,8 @@ def test_a_logo_terms_and_a_cover_letter_are_certainly_no_invoices(text):
         f"Acme Tools Ltd\nNo. 1701\n{BODY}",
         f"Acme Tools Ltd\nLasku 17\nOrder no: 4512\n{BODY}",
         f"Acme Tools Ltd\n# Faktura korygująca nr 17\n{BODY}",
-        "Acme Tools Ltd\n# Statement\nDate: 2026-03-04\n\nInvoice\tDate\tAmount\n101\t2026-01-04\t50.00\n102\t2026-02-04\t70.00\n"
+        "Acme Tools Ltd\n# Statement\nDate: 2026-03-04\n\n"
+        "Invoice\tDate\tAmount\n101\t2026-01-04\t50.00\n102\t2026-02-04\t70.00\n"
         "Total\t\t120.00 EUR",
     ],
 )
@@ -64,12 +65,14 @@ def test_what_may_or_may_not_be_an_invoice_is_held(text):
     "text",
     [
         f"{PLAIN}Order no: 4512\nQuote no: Q-17\nDelivery note: 88",
+        f"# Acme Contract Cleaning\nInvoice no: 17\n{BODY}",
         f"{PLAIN}\nTerms and conditions\nPay within 30 days",
         f"{PLAIN}\f# General Terms and Conditions\nWe keep title until we are paid.",
         f"Acme Tools Ltd\n# Delivery note\nGoods\f{PLAIN}",
         f"Acme Tools Ltd\nRECEIPT\nReceipt no: 1701\n{BODY}",
         f"Acme Tools Ltd\nOFFICIAL RECEIPT\nOR No. 1701\n{BODY}",
-        "Acme Power Inc.\n# Statement of Account\nStatement no: 1701\nStatement date: 2026-03-04\nDue date: 2026-03-20\n"
+        "Acme Power Inc.\n# Statement of Account\nStatement no: 1701\n"
+        "Statement date: 2026-03-04\nDue date: 2026-03-20\n"
         "Billing period: 2026-02-01 to 2026-02-28\nCurrent charges: 120.00 PHP",
     ],
 )
@@ -85,6 +88,12 @@ def test_a_credit_note_has_its_own_number_and_not_the_invoices(quoted):
     reading = read(f"Acme Tools Ltd\nCREDIT NOTE\n{quoted}\nCredit note no: CN-7\n{BODY}")
     assert reading.sure
     assert (reading.invoice.document_type, reading.invoice.invoice_number) == (DocumentType.CREDIT_NOTE, "CN-7")
+
+
+def test_a_credit_notes_only_number_is_its_own():
+    text = f"Acme Tools Ltd\nCREDIT NOTE\nInvoice number: A-1001\n{BODY}"
+    assert read(text).sure
+    assert reasons(read(f"{text}Docket: D-55")) == {Reason.UNSURE_NUMBER}
 
 
 def test_a_credit_note_is_not_dated_by_the_invoice_that_it_credits():

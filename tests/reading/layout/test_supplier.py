@@ -58,6 +58,18 @@ def test_the_customer_or_a_slogan_is_never_a_sure_supplier(text):
     assert not read(text).is_certain(Field.SUPPLIER)
 
 
+def test_a_name_that_only_a_sentence_and_a_mail_address_give_is_offered():
+    reading = read(f"{FACTS}Thanks for choosing Acme for your tools\nhello@acme.example")
+    assert (reading.sure, reading.invoice.supplier) == (False, "Acme")
+
+
+def test_a_sentence_that_names_two_parties_does_not_join_them():
+    reading = read(
+        f"Jo Marsh\nBill to: Al Reed\n{FACTS}These are the hours that were worked by Jo Marsh for Brill Inc. in all"
+    )
+    assert reading.invoice.supplier == "Jo Marsh"
+
+
 def test_own_names_are_never_the_supplier():
     text = f"BUYER LIMITED\tAcme Ltd\n7 Quay Street\t1 Elm Street\n\n{FACTS}"
     reading = read(text, own_names=["Buyer Ltd"])

@@ -63,6 +63,11 @@ def test_a_negative_total_makes_a_credit_note_with_a_positive_amount(printed):
         "Total weight: 300.00 kg\nTotal items: 3\nTotal: 120.00",
         "\tNet\tVAT\tTotal\n\t100.00\t20.00\t120.00",
         "Total\t100.00\t20.00\t120.00",
+        "Total............120.00",
+        "Total\t100.00\nGST\t20.00\nNet Total\t120.00",
+        "Total\t120.00\nVAT at 0% on 120.00\nBalance\t0.00",
+        "Gesamtbetrag\t120,00\nZahlbetrag mit Skonto\t117,60",
+        "Rate\tNet\tVAT\tGross\n20%\t50.00\t10.00\t60.00\n0%\t60.00\t0.00\t60.00\nTotal\t110.00\t10.00\t120.00",
         "Previous balance\t80.00\nPayments\t-30.00\nCurrent charges\t120.00\nTotal amount due\t170.00",
         "VATable Sales\t107.14\nVAT-Exempt Sales\t0.00\nVAT Amount\t12.86\nTotal Sales (VAT Inclusive)\t120.00\n"
         "Less: VAT\t12.86\nAmount Due\t107.14\nLess: Withholding Tax\t2.14\nTOTAL AMOUNT DUE\t117.86",
@@ -105,6 +110,7 @@ def test_sums_that_disagree_are_named(sums):
         "Total\t100.00\fTotal\t250.00",
         "Price\t12.50\nTotal\t1.250",
         "Widgets\t120.00",
+        "Amount due\t0.00",
     ],
 )
 def test_a_total_that_may_be_something_else_is_in_doubt(sums):
@@ -138,7 +144,8 @@ def test_a_currency_is_sure_only_if_printed_or_configured(text, settings, curren
 
 def test_a_bare_dollar_follows_the_suppliers_address_and_not_the_customers():
     def invoice(supplier, customer):
-        return f"Acme Inc.\n1 Elm Street\n{supplier}\n\nBill to:\nBuyer LLC\n2 Oak Road\n{customer}\n\nInvoice 1001\nDate: 2026-03-04\nTotal: $5.00"
+        parties = f"Acme Inc.\n1 Elm Street\n{supplier}\n\nBill to:\nBuyer LLC\n2 Oak Road\n{customer}"
+        return f"{parties}\n\nInvoice 1001\nDate: 2026-03-04\nTotal: $5.00"
 
     assert read(invoice("Dayton, OH 45402", "Toronto ON M5V 2T6")).invoice.currency == "USD"
     assert read(invoice("Toronto ON M5V 2T6", "Dayton, OH 45402")).invoice.currency == "CAD"
