@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from billtray.domain.invoice import Field
+from billtray.domain.reading import Doubt
+from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import name_key, plain_words
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.names import is_address, legal_form
@@ -39,6 +42,8 @@ class SupplierFinder:
             self._weigh(party)
         if all(option.score < 0.6 for option in self.options.values()):
             self._offer_by_mailbox()
+        if best := self.options.best:
+            self._doubt_second_letterhead(best)
 
     @property
     def best_party(self) -> Party | None:
@@ -97,8 +102,6 @@ class SupplierFinder:
             yield 0.1, "an address follows it"
         if party is self._letterhead:
             yield 0.35, "it heads the first page"
-        elif has_form and self._heads_another_invoice(mentions):
-            yield 0.55, "it heads a later page that has an invoice number"
         if any(map(self._is_return_address, mentions)):
             yield 0.35, "it begins a one-line address"
         elif (has_form or addressed) and any(self._in_imprint(mention) for mention in mentions):
@@ -167,10 +170,16 @@ class SupplierFinder:
         )
         return party if high or (first_words and (self._has_customer or not first.has_address or till_roll)) else None
 
-    def _heads_another_invoice(self, mentions: list[Mention]) -> bool:
-        document, cell = self._document, min((mention.name.cell for mention in mentions), key=lambda each: each.row)
-        first_of_page = cell.page > 0 and document.rows[cell.row - 1][0].page < cell.page
-        return first_of_page and any(label.cell.page == cell.page for label in document.labels(Tag.INVOICE_NUMBER))
+    def _doubt_second_letterhead(self, best: Option) -> None:
+        """Two firms' invoices in one file may share a number."""
+        document = self._document
+        numbered = {label.cell.page for label in document.labels(Tag.INVOICE_NUMBER)} - {0}
+        for party in self._firms:
+            cell = min((mention.name.cell for mention in party.mentions), key=lambda each: each.row)
+            heads_page = cell.page in numbered and document.rows[cell.row - 1][0].page < cell.page
+            if heads_page and party is not self.best_party:
+                detail = f"Page {cell.page + 1} seems to start an invoice from {party.name.text}."
+                best.veto = Doubt(Reason.UNSURE_SUPPLIER, detail, Field.SUPPLIER)
 
     def _faces_customer(self, mention: Mention) -> bool:
         """Level with a labelled customer, and the only one so: the customer's second address has a label too."""
