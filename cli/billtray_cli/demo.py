@@ -43,7 +43,7 @@ def run_demo(folder: Path, files: Path | None) -> None:
             outcomes = mail_list(db)
     print_table(("label", "mail", "why"), ((each["label"], each["subject"], _why(each)) for each in outcomes))
     counts = Counter(each["label"] for each in outcomes)
-    print(f"\n{len(outcomes)} mails: {', '.join(f'{count} {label}' for label, count in counts.most_common())}\n")
+    print(f"\nIn all: {', '.join(f'{count} {label}' for label, count in counts.most_common())}\n")
     command = shlex.join([sys.argv[0], "--config", str(config)])
     print(f"See the register:    {command} export")
     print(f"Settle the reviews:  {command} run review")
