@@ -11,7 +11,7 @@ from tests.support.office import COMMAND
 def test_a_processed_mail_shows_in_every_view_and_its_text_stays_text(office, tracker_database):
     office.configure(duplicates=tracker_database.config)
     record = tracker_database.insert("A-77", "Kestrel Freight GmbH", "9.00")
-    office.deliver("[bold]Invoice A-1\x1b[2J", invoice_pdf("A-1"))
+    office.deliver("[bold]Invoice A-11\x1b[2J", invoice_pdf("A-11"))
     assert office.run("sweep").stdout == "1 PROCESSED\n"
 
     assert "[bold]Invoice A-1" in (listed := office.run("mail", "list").stdout)
@@ -20,11 +20,11 @@ def test_a_processed_mail_shows_in_every_view_and_its_text_stays_text(office, tr
     assert "Asia/Manila" in office.run("status").stdout
     (entry,) = csv.DictReader(io.StringIO(office.run("export").stdout))
     assert (entry["reference"], entry["issue_date"], entry["total"]) == ("BT-000001", str(ISSUED), "120.00")
-    found = office.json("lookup", "Fwd: Invoices A-77, A-1 and A-2 of 2026-03-04")
+    found = office.json("lookup", "Fwd: Invoices A-77, A-11 and A-22 of 2026-03-04")
     assert {each["number"]: [row["reference"] for row in each["rows"]] for each in found} == {
         "A-77": [record],
-        "A-1": ["BT-000001"],
-        "A-2": [],
+        "A-11": ["BT-000001"],
+        "A-22": [],
     }
 
 
