@@ -12,9 +12,10 @@ from billtray.notify.text import counted, one_line
 from billtray.store.outbox import Kind, Notice
 
 LIMIT = 4000  # Telegram takes 4,096; the rest is room for a prefix
+MOST_NAMED = 60  # in one list of an alert: about as many as a message holds
 _MOST_OUTCOMES = 200  # of one kind in one burst: Telegram lets a bot send a group twenty messages a minute
 # Ever tighter ways to list mails, until all of a check fits one message: (width of a name, names in a list).
-_FITS = (*((width, 100) for width in (120, 80, 60, 48, 40, 32)), (32, 60), (24, 60), (24, 30), (24, 10), (24, 0))
+_FITS = (*((width, MOST_NAMED) for width in (120, 80, 60, 48, 40, 32, 24)), (24, 30), (24, 10), (24, 0))
 _ROOM_FOR_LINKS = 80
 
 # What is said of a list: (its noun, while it lasts, once it has passed).

@@ -16,7 +16,7 @@ from billtray.pipeline.kit import Kit
 from billtray.store import alerts, facts, mails, outages, tables
 from billtray.store.facts import Fact
 
-MOST_NAMED = 100  # Gmail charges for each envelope, so of more mails than this the rest are only counted
+_MOST_HIDDEN = 60  # it takes a request each to tell spam from trash
 _PACE_OVER = timedelta(hours=1)
 _PACE_REACH = 1000  # mail goes oldest first, so what finished lately has an id near the oldest that waits
 
@@ -76,7 +76,7 @@ def _survey_mailbox(kit: Kit) -> Backlog:
         recent.update(mailbox.intake(max(cutoff, intake_from)) if intake else ())
         overdue.update(set(untaken) - recent)
 
-    hidden = sorted(set(everywhere) - set(queued) - known)[-MOST_NAMED:]
+    hidden = sorted(set(everywhere) - set(queued) - known)[-_MOST_HIDDEN:]
     in_spam = [each for each in hidden if Label.FOR_PROCESSING in (mailbox.labels_at(each) or ())]  # not the trash
     return Backlog(accepted, untaken, frozenset(overdue), processing, unread_errors, in_spam)
 
@@ -101,13 +101,13 @@ def intake_since(db: Connection, config: Config) -> datetime:
     return since if since.tzinfo else since.replace(tzinfo=config.timezone)
 
 
-def identify(kit: Kit, addresses: Sequence[str]) -> dict[str, Envelope | None]:
-    """The envelopes of the first mails, and None for the rest. Leaves out our own digests, and what has gone."""
-    asked = addresses[:MOST_NAMED]
+def identify(kit: Kit, addresses: Sequence[str], most: int) -> dict[str, Envelope | None]:
+    """The first envelopes, and None for the rest, as each costs a request on Gmail. Leaves out our own digests."""
+    asked = addresses[:most]
     envelopes = kit.mailbox.envelopes(asked) if asked else []
     with kit.store.read() as db:
         found = {each.address: each for each in envelopes if not mails.is_own_digest(db, each.digest_mark)}
-    return found | dict.fromkeys(addresses[MOST_NAMED:])
+    return found | dict.fromkeys(addresses[most:])
 
 
 def is_late(config: Config, last_poll: datetime) -> bool:

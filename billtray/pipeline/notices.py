@@ -28,11 +28,11 @@ def deliver(kit: Kit, *, at_once: bool = False) -> None:
     """Raises only if the store fails. `at_once` waits neither for a burst to end nor for Telegram's back-off."""
     with kit.store.read() as db:
         has_news = {problem.key for problem in _outages(db, kit.config)} != alerts.told(db, Kind.OUTAGE).keys()
+        span = outbox.span(db)
     if has_news:
         with kit.store.write() as db:
             tell_outages(db, kit.config)
-    with kit.store.read() as db:
-        span = outbox.span(db)
+            span = outbox.span(db)
     if not span:
         return
     gathering = timedelta() <= now() - span[1] < _BURST_ENDS and now() - span[0] < _LONGEST_BURST

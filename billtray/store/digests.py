@@ -29,8 +29,8 @@ _NEWEST = select(*columns_of(Dispatch, digests)).order_by(digests.c.id.desc()).l
 
 
 def _one(db: Connection, query: Select[Any]) -> Dispatch | None:
-    row = db.execute(query).first()
-    return Dispatch(*row) if row else None
+    row = db.execute(query).mappings().first()
+    return Dispatch(**row) if row else None
 
 
 def last_tried(db: Connection) -> Dispatch | None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, exists, func, select
 from billtray.clock import now
 from billtray.domain.labels import Label
 from billtray.logs import redact
-from billtray.store.rows import columns_of, insert
+from billtray.store.rows import columns_of
 from billtray.store.tables import deliveries, outbox
 
 
@@ -48,8 +48,8 @@ class Notice:
     cleared_at: datetime | None
 
 
-def tell(db: Connection, kind: Kind, text: str, **values: Any) -> int:
-    return insert(db, outbox, kind=kind.value, text=redact(text), created_at=now(), **values)
+def tell(db: Connection, kind: Kind, text: str, **values: Any) -> None:
+    db.execute(outbox.insert(), {"kind": kind.value, "text": redact(text), "created_at": now(), **values})
 
 
 def tell_outcome(db: Connection, label: Label, text: str, mail_id: int, case_id: int | None) -> None:

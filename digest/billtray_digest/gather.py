@@ -21,11 +21,13 @@ from billtray.store.facts import Fact
 from billtray_digest import entries
 from billtray_digest.report import Digest, Entry, Group
 
+_MOST_NAMED = 100  # of the mails that only the mailbox knows
+
 
 def gather(kit: Kit) -> Digest:
     config, backlog, untaken = kit.config, survey(kit), {}
     try:
-        untaken = identify(kit, backlog.untaken + backlog.in_spam)
+        untaken = identify(kit, backlog.untaken + backlog.in_spam, _MOST_NAMED)
     except ServiceDown as down:
         if down.service == Service.STORE:
             raise

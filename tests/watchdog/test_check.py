@@ -115,7 +115,7 @@ def test_a_large_backlog_is_counted_in_full_with_no_download_and_few_requests(gm
     assert alert.startswith("250 mails waiting")
     assert alerts(gmail_office) == []
     assert not gmail_office.site.downloads
-    assert gmail_office.site.requests.count("messages_get") == 100
+    assert gmail_office.site.requests.count("messages_get") == 60
 
 
 def test_the_cause_is_a_service_that_is_down_or_a_pause(office, alerts, clock, tracker):

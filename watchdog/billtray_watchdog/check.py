@@ -44,12 +44,12 @@ def _look(kit: Kit) -> list[Problem]:
             backlog = replace(backlog, failure=down)
     with kit.store.read() as db:
         found += problems.accepted_and_waiting(db, config, backlog)
+        found += problems.overdue_reviews(db, config)
     with kit.store.write() as db:
         facts.record(db, Fact.FIRST_CHECK, facts.get(db, Fact.FIRST_CHECK) or now())
         facts.record(db, Fact.LAST_CHECK, now())
         notices.tell_outages(db, config)
         found = [*problems.polling(db, config, backlog), *problems.missed_digest(db, config), *found]
-        found += problems.overdue_reviews(db, config)
         alerts.tell_new(db, found)
         # What cannot be seen now is not over.
         kinds = _FROM_THE_STORE if backlog.failure else _FROM_THE_STORE + _FROM_THE_MAILBOX

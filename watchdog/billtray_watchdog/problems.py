@@ -11,6 +11,7 @@ from billtray.domain.errors import Service
 from billtray.domain.labels import Label
 from billtray.domain.mail import Envelope
 from billtray.domain.reasons import Reason
+from billtray.notify.messages import MOST_NAMED
 from billtray.pipeline import digest_days
 from billtray.pipeline.backlog import Backlog, identify, is_late, likely_cause
 from billtray.pipeline.kit import Kit
@@ -49,7 +50,7 @@ def in_mailbox(kit: Kit, backlog: Backlog) -> list[Problem]:
     problems = []
     for kind, (addresses, advice) in lists.items():
         lasting: dict[str, Envelope | None] = {each: None for each in addresses if _key(kind, each) in told}
-        new = identify(kit, [each for each in addresses if each not in lasting])
+        new = identify(kit, [each for each in addresses if each not in lasting], MOST_NAMED)
         problems += [
             Problem(
                 _key(kind, address),
