@@ -2,8 +2,9 @@
 
 from enum import StrEnum
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from billtray.domain.errors import BilltrayError, ServiceDown
@@ -30,6 +31,7 @@ def page(template: str, refusal: BilltrayError | None = None, **values: Any) -> 
         silent=report.last_poll is None or is_silent(config, report.last_poll),
         refusal=refusal,
         here=here,
+        zone=config.timezone,
         **values,
     )
     return html, 200 if refusal is None else 503 if isinstance(refusal, ServiceDown) else 409
@@ -43,11 +45,8 @@ def done(text: str, onward: str, link: str = "") -> ResponseReturnValue:
 
 def here(**changes: object) -> str:
     """This page's address with other filters. None takes one out."""
-    assert request.endpoint
-    # A leading underscore would be an option of url_for.
-    kept = {name: value for name, value in request.args.items() if value and name.isalpha() and name != "endpoint"}
-    arguments: dict[str, Any] = kept | {"page": None} | changes | (request.view_args or {})
-    return url_for(request.endpoint, **arguments)
+    arguments = {**request.args.to_dict(), "page": None, **changes}
+    return "?" + urlencode({name: value for name, value in arguments.items() if value})
 
 
 def chosen(name: str, choices: type[Code]) -> Code | None:

@@ -19,7 +19,7 @@ _EARLIEST, _LATEST = date(1970, 1, 1), date(9000, 1, 1)  # a half-typed year wou
 def _conditions() -> list[ColumnElement[bool]]:
     def midnight(name: str) -> datetime | None:
         day = request.args.get(name, type=date.fromisoformat)
-        return day and datetime.combine(min(max(day, _EARLIEST), _LATEST), time(), kits().config.timezone)
+        return datetime.combine(min(max(day, _EARLIEST), _LATEST), time(), kits().config.timezone) if day else None
 
     last_day = midnight("to")
     return browsing.booked(request.args.get("q", ""), midnight("from"), last_day and last_day + timedelta(days=1))
