@@ -117,7 +117,10 @@ def _check_again(job: Job, better: tuple[str, Reading] | None) -> None:
         if better:
             documents.update(db, better[0], reading=better[1])
         after = rules.assess(db, before, tell=False)
-        if after.reasons != before.reasons:
+        if replace(after, version=before.version) == before:
+            # Nothing new, so it keeps its version: a person may be looking at it now. Saving adds one.
+            cases.save(db, replace(before, version=before.version - 1))
+        elif after.reasons != before.reasons:
             cases.note(db, after.id, filing.DAEMON, "checked again", ", ".join(after.reasons) or after.state)
 
 

@@ -187,3 +187,12 @@ def test_the_readers_process_is_closed_when_idle_and_comes_back(app, ana, office
     app.extensions["kits"].close_idle()
     assert not reader.is_alive()
     assert ana.client.get(picture).status_code == 200
+
+
+def test_a_check_that_finds_nothing_new_does_not_put_an_open_page_out_of_date(orders, ana, office, mail_in):
+    ana.open(mail_in(invoice_pdf("N-1")))
+    with (office.folder / "orders.csv").open("a") as book:
+        book.write("PO-9,Birch Metals Ltd,EUR,Bolts,1,5.00\n")
+    office.sweep()
+    assert not ana.press("Pick PO-7").refusal
+    assert states(office) == ["ready"]
