@@ -75,8 +75,8 @@ def follow(db: Connection, case: Case, *, tell: bool) -> None:
     files = unsettled(db, case.id)
     queued = [task for task in tasks.of_case(db, case.id) if task.step == Step.POST]
     if case.posts_itself and not queued:
-        source = next((each for each in files if each.sha256 == case.selected), None)
-        mail = mails.get(db, (source or files[0]).mail_id)
+        sources = [(mails.get(db, each.mail_id), each.sha256) for each in files]
+        mail, _ = min(sources, key=lambda source: (source[0].withdrawn_at is not None, source[1] != case.selected))
         tasks.add(db, Step.POST, mail.received_at, mail_id=mail.id, case_id=case.id)
     elif not case.posts_itself:
         for task in queued:

@@ -56,6 +56,7 @@ class _Poll:
         with kit.store.read() as db:
             self._paused = facts.get(db, Fact.INTAKE_PAUSED)
             self._restored = facts.moment(db, Fact.RESTORED)
+            self._restored_at = facts.moment(db, Fact.RESTORED_AT) if self._restored else None
 
     def run(self) -> bool:
         """Says whether all that was waiting has been taken in."""
@@ -108,7 +109,8 @@ class _Poll:
         if self._restored:
             with self._kit.store.read() as db:
                 since = min(self._restored, facts.moment(db, Fact.FIRST_POLL) or self._restored)
-            for final in FINAL:
+            # Originals before their revisions and duplicates.
+            for final in sorted(FINAL, key=lambda label: label != Label.PROCESSED):
                 found += self._new_under(final, mailbox.under(final, since=since))
         if self._kit.config.mailbox.intake:
             addresses = mailbox.intake(self._intake_since())
@@ -167,7 +169,7 @@ class _Poll:
             mail = mails.by_key(db, fetched.ref.key)
             is_own_digest = mails.is_own_digest(db, fetched.envelope.digest_mark)
             if not mail and not is_own_digest:
-                take_in(db, fetched, label, maybe_posted=self._restored is not None)
+                take_in(db, fetched, label, maybe_posted=self._may_have_been_posted(fetched, label))
                 return
         if mail:
             self._seen_again(mail, address, label)
@@ -175,6 +177,12 @@ class _Poll:
         left_at = kit.mailbox.move(fetched.ref, None) if label and not kit.config.dry_run else address
         with kit.store.write() as db:
             mails.put_copy(db, None, left_at or address, None, stale=False)
+
+    def _may_have_been_posted(self, fetched: Fetched, label: Label | None) -> bool:
+        """Between the backup and its restore. Even waiting mail may have been, a moment before its label changed."""
+        if self._restored_at is None or label in (Label.DUPLICATE, Label.NO_PDF):
+            return False
+        return label not in (None, Label.FOR_PROCESSING) or fetched.envelope.received_at <= self._restored_at
 
     def _seen_again(self, mail: Mail, address: str, label: Label | None) -> None:
         """No new work, unless a person put it back in the queue to have it resumed or read afresh."""

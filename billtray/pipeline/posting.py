@@ -14,10 +14,10 @@ from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.mail import Attachment
 from billtray.domain.posting import Next, Post, PostState, after_unknown, idempotency_key
 from billtray.domain.reasons import Reason
-from billtray.pipeline import filing, labelling, originals
+from billtray.pipeline import filing, labelling, originals, outcomes
 from billtray.pipeline.checks import Checks
 from billtray.pipeline.job import Job
-from billtray.store import cases, documents, outages, posts, suppliers, tasks
+from billtray.store import cases, documents, mails, outages, posts, suppliers, tasks
 
 _UNKNOWNS_BEFORE_BACK_OFF = 3  # one invoice that the tracker chokes on must not hold up the others
 
@@ -57,6 +57,8 @@ class _Posting:
             self.case = cases.get(db, job.task.case_id)
             self.document: Document = documents.get(db, self.case.selected)
             self.sent = posts.of_case(db, self.case.id)
+            files = outcomes.unsettled(db, self.case.id)
+            self.maybe_posted = any(mails.get(db, each.mail_id).maybe_posted for each in files)
             assert self.case.supplier_id
             self.supplier = suppliers.get(db, self.case.supplier_id)
             self.key = idempotency_key(suppliers.key_of(db, self.supplier.id), self.case.invoice)
@@ -66,7 +68,7 @@ class _Posting:
         if self.sent:
             return self._find_out(self.sent)
         verdict = self._posted_by_us()
-        if verdict is None and self.job.mail.maybe_posted and self.tracker:
+        if verdict is None and self.maybe_posted and self.tracker:
             return self._find_out(self._begin())
         verdict = verdict or self._known_to_the_tracker()
         if verdict.match != Match.NONE:
@@ -91,11 +93,14 @@ class _Posting:
         """The last line of defence, whatever the checks or a person thought: one key, one post."""
         with self.job.kit.store.read() as db:
             twin = posts.by_key(db, self.key)
-        if twin is None:
-            return None
+            if twin is None:
+                return None
+            same_day = cases.get(db, twin.case_id).invoice.issue_date == self.case.invoice.issue_date
         row = Row(twin.reference, self.number, self.supplier.name, self.case.invoice.total)
         detail = f"Case {twin.case_id} was sent with the same supplier, number, year, currency and total."
-        return Verdict(Match.DUPLICATE if twin.state == PostState.CONFIRMED else Match.POSSIBLE, row, detail)
+        if same_day and twin.state == PostState.CONFIRMED:
+            return Verdict(Match.DUPLICATE, row, detail)
+        return Verdict(Match.POSSIBLE, row, f"{detail} If it is another invoice, book it by hand and record that.")
 
     def _known_to_the_tracker(self) -> Verdict:
         try:

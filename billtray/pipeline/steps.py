@@ -10,12 +10,12 @@ from contextlib import suppress
 
 from billtray.clock import now
 from billtray.domain.books import Row
-from billtray.domain.cases import Obstacle
+from billtray.domain.cases import Case, Document, Obstacle, State
 from billtray.domain.content import Content, Method
 from billtray.domain.delivery import Step, back_off
 from billtray.domain.duplicates import Match, judge_text
 from billtray.domain.errors import Service, ServiceDown
-from billtray.domain.invoice import Field
+from billtray.domain.invoice import DocumentType, Field
 from billtray.domain.labels import Label
 from billtray.domain.mail import XML
 from billtray.domain.reading import Context, Reading
@@ -53,6 +53,9 @@ def known(job: Job) -> None:
     sha256, retried = job.sha256, job.mail.retried
     with job.commit() as db:
         delivery, document = job.delivery_now(db), documents.get(db, sha256)
+        if document.case_id and _is_no_invoice(document, cases.get(db, document.case_id)):
+            outcomes.settle(db, delivery, None, Reason.NOT_AN_INVOICE)
+            return job.finish(db, f"{delivery.filename} came before, and is not an invoice")
         if document.case_id:
             return job.go_on(db, Step.CHECKS, f"{delivery.filename} is a document of case {document.case_id}")
         for other in [] if retried else deliveries.of_document(db, sha256):
@@ -68,6 +71,13 @@ def known(job: Job) -> None:
                 outcomes.settle(db, delivery, Label.DUPLICATE, Reason.SAME_FILE, detail)
                 return job.finish(db, f"{delivery.filename} came before")
         return job.go_on(db, Step.READ, f"{delivery.filename} is to be read")
+
+
+def _is_no_invoice(document: Document, case: Case) -> bool:
+    """A leaflet that a person rejected once must not send every invoice that it comes with to review."""
+    if document.invoice.document_type in (DocumentType.INVOICE, DocumentType.CREDIT_NOTE):
+        return False
+    return document.is_certain(Field.DOCUMENT_TYPE) or case.state == State.REJECTED
 
 
 def read(job: Job) -> None:
@@ -111,7 +121,9 @@ def lookup(job: Job) -> None:
     """The cheap check: an invoice that is in the books already leaves here, before the model is paid for."""
     document, config = job.document, job.kit.config
     for_model = _is_for_model(job)
-    rows = [] if job.mail.retried or document.case_id or not document.is_one_invoice else _rows_named(job, for_model)
+    # After a restore, the row in the tracker may be our own post of this very mail.
+    shortcut_is_off = job.mail.retried or job.mail.maybe_posted or document.case_id or not document.is_one_invoice
+    rows = [] if shortcut_is_off else _rows_named(job, for_model)
     verdict = rows and judge_text(
         rows,
         document.reading,

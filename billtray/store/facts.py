@@ -17,6 +17,7 @@ class Fact(StrEnum):
     LAST_CHECK = "last_check"
     INTAKE_PAUSED = "intake_paused"  # since when
     POSTING_PAUSED = "posting_paused"  # since when
+    RESTORED_AT = "restored_at"  # when the last restore was done
     RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again
     ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
 

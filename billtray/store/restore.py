@@ -95,6 +95,7 @@ def _continue_ids(db: Connection) -> None:
 def _doubt_what_came_after(db: Connection, made_at: datetime) -> None:
     """The poller goes through the mailbox again, and each post starts as one whose outcome is unknown."""
     facts.record(db, facts.Fact.RESTORED, made_at)
+    facts.record(db, facts.Fact.RESTORED_AT, now())
     unfinished = tables.mails.c.label.is_distinct_from(Label.PROCESSED)
     db.execute(tables.mails.update().where(unfinished).values(maybe_posted=True))
     db.execute(tables.tasks.update().values(claim=None, claimed_at=None, lease_until=None))

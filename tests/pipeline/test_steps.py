@@ -148,6 +148,23 @@ def test_every_kind_of_mail_ends_under_one_label_with_a_reason(any_office):
     assert [entry["invoice_number"] for entry in any_office.json("export")] == ["A-1", "A-3", "A-4", "A-5"]
 
 
+def test_terms_that_were_rejected_once_do_not_hold_the_invoices_that_they_come_with(office):
+    office.deliver("alone", TERMS)
+    office.sweep()
+    office.act(1).reject()
+    office.deliver("beside", invoice_pdf("A-1"), TERMS)
+    office.deliver("alone again", TERMS)
+    office.sweep()
+    assert [reason for _, reason in office.outcomes().values()] == ["rejected", "posted", "sent_again"]
+
+
+def test_one_number_and_total_in_january_and_december_is_not_dropped_as_a_duplicate(office):
+    for month in (1, 12):
+        office.deliver(f"month {month}", invoice_pdf("A-1", issued=date(ISSUED.year - 1, month, 15)))
+    office.sweep()
+    assert office.outcomes()["month 12"] == ("REVIEW", "possible_duplicate")
+
+
 def test_the_same_broken_file_twice_is_two_errors_and_no_duplicate(office):
     for subject in ("first", "second"):
         office.deliver(subject, b"%PDF-1.4 cut short")

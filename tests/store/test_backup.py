@@ -47,6 +47,8 @@ def test_a_backup_from_either_database_restores_into_either(request, office, sto
     url = new_store_url(request, target)
     assert restore(file, tmp_path / "new", url).replaced is None
     office.configure(state_dir=str(tmp_path / "new"), store=url and {"url": url})
+    with office.wiring.store.write() as db:
+        facts.forget(db, facts.Fact.RESTORED_AT)
     assert content(office.wiring.store) == expected
     office.sweep()
     office.deliver("New", invoice_pdf("A-1002", "240.00"))  # its rows need ids after the restored ones
