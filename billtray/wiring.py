@@ -1,7 +1,6 @@
 """The one place where config becomes adapters. Each is imported on first use, so a job pays only for its own."""
 
 from functools import cache, cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar, cast
 
 from billtray.config import Config, load_config
@@ -36,10 +35,6 @@ def store_of(config: Config) -> Store:
 
 def store_url(config: Config) -> str | None:
     return config.store.url.get_secret_value() if config.store.url else None
-
-
-def gmail_token_path(config: Config) -> Path:
-    return config.state_dir / "gmail-token.json"
 
 
 class Wiring:
@@ -87,7 +82,7 @@ class Wiring:
         if settings.kind == "gmail":
             from billtray.mailbox.gmail import GmailMailbox
 
-            return self._open(GmailMailbox(settings, gmail_token_path(self.config)))
+            return self._open(GmailMailbox(settings, self.config.gmail_token_path))
         if settings.kind == "imap":
             from billtray.mailbox.imap import ImapMailbox
 

@@ -64,12 +64,16 @@ class Config(Section):
     digest: DigestSettings = Field(default_factory=DigestSettings)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
 
+    @property
+    def gmail_token_path(self) -> Path:
+        return self.state_dir / "gmail-token.json"
 
-def find_config() -> Path | None:
-    """The file that BILLTRAY_CONFIG names, or else the system's, if there is one."""
+
+def find_config(access: int = os.F_OK) -> Path | None:
+    """The file that BILLTRAY_CONFIG names, or else the system's, if we have that access to it."""
     if named := os.environ.get("BILLTRAY_CONFIG"):
         return Path(named)
-    return SYSTEM_CONFIG if os.access(SYSTEM_CONFIG, os.F_OK) else None
+    return SYSTEM_CONFIG if os.access(SYSTEM_CONFIG, access) else None
 
 
 def load_config(path: Path | None = None) -> Config:

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import datetime
-from datetime import time as time_of_day
 
 from sqlalchemy import Connection
 
@@ -15,6 +14,7 @@ from billtray.domain.labels import FINAL, RETRIABLE, WAITING, Label
 from billtray.domain.mail import MAX_MAIL_BYTES, Fetched, MailRef
 from billtray.domain.reasons import Reason
 from billtray.pipeline import labelling, mail_actions, outcomes
+from billtray.pipeline.backlog import intake_since
 from billtray.pipeline.kit import Kit
 from billtray.pipeline.services import Services
 from billtray.store import deliveries, documents, facts, mails, tasks
@@ -113,7 +113,9 @@ class _Poll:
             for final in sorted(FINAL, key=lambda label: label != Label.PROCESSED):
                 found += self._new_under(final, mailbox.under(final, since=since))
         if self._kit.config.mailbox.intake:
-            addresses = mailbox.intake(self._intake_since())
+            with self._kit.store.read() as db:
+                since = intake_since(db, self._kit.config)
+            addresses = mailbox.intake(since)
             with self._kit.store.read() as db:
                 known = mails.known_addresses(db, addresses)
             found += [(address, None) for address in addresses if address not in known]
@@ -140,14 +142,6 @@ class _Poll:
         for address in () if self._kit.config.dry_run else history:
             self._kit.mailbox.move(MailRef("", address), Label.PROCESSED)
         return [(address, label) for address in new if address not in history]
-
-    def _intake_since(self) -> datetime:
-        zone, since = self._kit.config.timezone, self._kit.config.mailbox.intake_since
-        if since is None:
-            with self._kit.store.read() as db:
-                return facts.moment(db, Fact.INTAKE_SINCE) or now()
-        since = since if isinstance(since, datetime) else datetime.combine(since, time_of_day())
-        return since if since.tzinfo else since.replace(tzinfo=zone)
 
     def _take(self, address: str, label: Label | None) -> None:
         kit = self._kit

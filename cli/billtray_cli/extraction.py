@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 def read_files(paths: Sequence[Path]) -> Iterator[Outcome]:
     """One outcome for each file, in their order."""
-    config = load_config() if find_config() else None
+    config = load_config() if find_config(os.R_OK) else None
     context = Context(today=datetime.now(config.timezone if config else None).date())
     adviser = _Adviser(config.ollama) if config and config.ollama else None
     count = min(len(paths), os.cpu_count() or 1, _MOST_READERS)

@@ -9,7 +9,6 @@ from google.oauth2.credentials import Credentials
 
 from billtray.mailbox.failures import down
 
-TOKEN_FILE = "gmail-token.json"  # in the state directory
 SIGN_IN_AGAIN = "Run billtray auth gmail with your OAuth client's JSON file."
 _FIELDS = ("refresh_token", "token_uri", "client_id", "client_secret")
 

@@ -30,7 +30,7 @@ def gmail(
     from billtray.config import load_config
     from billtray.mailbox.gmail import GmailMailbox
     from billtray.mailbox.gmail.consent import ask_consent
-    from billtray.mailbox.gmail.token import TOKEN_FILE, save_token
+    from billtray.mailbox.gmail.token import save_token
 
     config = load_config()
     if config.mailbox.kind != "gmail":
@@ -39,7 +39,7 @@ def gmail(
         )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # over `ssh host command` the link has to show before the wait
-    path = config.state_dir / TOKEN_FILE
+    path = config.gmail_token_path
     credentials = ask_consent(client_file, port, _paste if paste else None)
     try:
         save_token(path, credentials)

@@ -11,7 +11,7 @@ from typing import Any
 
 from billtray.config import Config
 from billtray.store.tables import facts
-from billtray.wiring import gmail_token_path, store_of
+from billtray.wiring import store_of
 from billtray_cli.doctor.finding import Findings, Patient, fail, ok, warn
 
 _LEAST_MB, _LOW_MB = 100, 1000
@@ -43,7 +43,7 @@ def files(patient: Patient) -> Findings:
 
 def _open_to_others(patient: Patient) -> Findings:
     config, path = patient.config, patient.config_path
-    private = [config.state_dir, gmail_token_path(config)]
+    private = [config.state_dir, config.gmail_token_path]
     written = dict(_settings_in(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
     for key, value in written.items():
         if key.endswith("_file") and not key.endswith("ca_file"):
