@@ -10,7 +10,8 @@ demo: .venv/product
 # Installs what the tests need, where it may, and runs every check.
 test: lint
 	scripts/install-test-services
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist loadgroup
+	BILLTRAY_TEST_STORE=postgres $(BIN)/pytest -n auto tests/pipeline/test_posting.py tests/pipeline/test_case_actions.py
 	scripts/check-wheel
 
 lint: .venv/tools

@@ -9,7 +9,7 @@ from billtray.domain.content import Method
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import DocumentType, Field, Invoice
 from billtray.domain.labels import Label
-from billtray.domain.reading import Answer, Doubt, Reading
+from billtray.domain.reading import UNSURE, Answer, Doubt, Reading
 from billtray.domain.reasons import Reason
 
 SUPPLIER_REASONS = (Reason.NEW_SUPPLIER, Reason.SIMILAR_SUPPLIER, Reason.SUPPLIER_CONFLICT, Reason.BANK_ACCOUNT_CHANGED)
@@ -21,14 +21,6 @@ ORDER_REASONS = (
     Reason.ORDER_USED_UP,
     Reason.CURRENCY_MISMATCH,
 )
-_IF_MISSING = {
-    Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
-    Field.SUPPLIER: Reason.UNSURE_SUPPLIER,
-    Field.INVOICE_NUMBER: Reason.UNSURE_NUMBER,
-    Field.ISSUE_DATE: Reason.UNSURE_DATE,
-    Field.CURRENCY: Reason.UNSURE_CURRENCY,
-    Field.TOTAL: Reason.UNSURE_TOTAL,
-}
 
 
 class State(StrEnum):
@@ -115,7 +107,7 @@ class Document:
             return tuple(others or [Doubt(Reason.NOT_AN_INVOICE), *doubts])
         doubts = [doubt for doubt in doubts if doubt.reason != Reason.NOT_AN_INVOICE]
         named = {doubt.field for doubt in doubts}
-        return (*doubts, *(Doubt(_IF_MISSING[name], "", name) for name in self.invoice.missing() if name not in named))
+        return (*doubts, *(Doubt(UNSURE[name], "", name) for name in self.invoice.missing() if name not in named))
 
     def is_certain(self, *names: Field) -> bool:
         doubted = {doubt.field for doubt in self.doubts}

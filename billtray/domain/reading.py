@@ -10,6 +10,14 @@ from billtray.domain.invoice import DocumentType, Field, Invoice
 from billtray.domain.reasons import Reason
 
 DateOrder = Literal["DMY", "MDY"]
+UNSURE = {
+    Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
+    Field.SUPPLIER: Reason.UNSURE_SUPPLIER,
+    Field.INVOICE_NUMBER: Reason.UNSURE_NUMBER,
+    Field.ISSUE_DATE: Reason.UNSURE_DATE,
+    Field.CURRENCY: Reason.UNSURE_CURRENCY,
+    Field.TOTAL: Reason.UNSURE_TOTAL,
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ def unpack(job: Job) -> None:
     found = job.kit.worker.run(unpack_mail, raw)
     has_document = any(not outcomes.is_picture(file.media_type) for file in found.attachments)
     with job.commit() as db:
-        job.finish(db, f"{len(found.attachments)} to read, {len(found.skipped)} not")
+        job.finish(db, f"files to read: {len(found.attachments)}; other parts: {len(found.skipped)}")
         outcomes.drop_fileless(db, mail.id)
         outcomes.queue_files(db, mail, found)
         if not has_document:  # this counts only if nothing else turns out to

@@ -2,18 +2,8 @@
 
 from billtray.config.reading import ReadingSettings
 from billtray.domain.invoice import Field
-from billtray.domain.reading import Doubt
-from billtray.domain.reasons import Reason
+from billtray.domain.reading import UNSURE, Doubt
 from billtray.reading.layout.options import Options, quoted
-
-UNSURE = {
-    Field.DOCUMENT_TYPE: Reason.UNSURE_DOCUMENT_TYPE,
-    Field.SUPPLIER: Reason.UNSURE_SUPPLIER,
-    Field.INVOICE_NUMBER: Reason.UNSURE_NUMBER,
-    Field.ISSUE_DATE: Reason.UNSURE_DATE,
-    Field.CURRENCY: Reason.UNSURE_CURRENCY,
-    Field.TOTAL: Reason.UNSURE_TOTAL,
-}
 
 
 def is_sure(options: Options, settings: ReadingSettings) -> bool:
