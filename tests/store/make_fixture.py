@@ -32,7 +32,7 @@ def fill(office):
     office.deliver("Broken", b"%PDF-1.7 and then nothing")
     office.deliver("Grüße, no file")
     office.sweep()
-    assert {subject: label for subject, (label, _) in office.outcomes().items()} == OUTCOMES
+    assert {subject: label for subject, (label, _) in office.outcomes().items()} == OUTCOMES, office.outcomes()
 
 
 def main():

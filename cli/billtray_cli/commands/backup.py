@@ -21,7 +21,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file, or an earlier 
     config = load_config()
     with closing(open_as_it_is(config.state_dir, store_url(config))) as store:
         write(store, file)
-    print(f"Saved the store to {file} ({file.stat().st_size / 1e6:.1f} MB).")
+    print(f"Saved the store to {file} ({file.stat().st_size / 1000:,.0f} kB).")
 
 
 @app.command()

@@ -26,7 +26,7 @@ def init(
     label_prefix: Annotated[str | None, _option("Stands before each label, like LT-.")] = None,
     intake: Annotated[str | None, _option("A folder whose new mail is all taken, like INBOX.")] = None,
     timezone: Annotated[str | None, _option("Default: this host's.")] = None,
-    own_name: Annotated[list[str] | None, _option("Your name as invoices show it. Repeat it for several.")] = None,
+    own_name: Annotated[list[str] | None, _option("Yours, as on invoices. Repeat it for several.", "NAME")] = None,
     currency: Annotated[str | None, _option("Your usual currency, like EUR.")] = None,
     date_order: Annotated[str | None, _option("DMY or MDY.")] = None,
     reconciler: Annotated[str | None, _option("The login of the person who reviews.", "NAME")] = None,

@@ -78,7 +78,8 @@ def _closed_to_the_services(patient: Patient) -> Findings:
 
 
 def _needed(config: Config) -> Iterator[tuple[Path, str]]:
-    yield from ((path, "write") for path in (*config.state_dir.glob("*"), *config.state_dir.glob("locks/*")))
+    for pattern in ("[!.]*", "locks/*"):  # the hidden files are markers, which nothing opens
+        yield from ((path, "write") for path in config.state_dir.glob(pattern))
     if config.mailbox.kind == "maildir":
         yield config.mailbox.path, "write"
     if config.orders and config.orders.file:
