@@ -43,7 +43,7 @@ def duplicate_behind_the_model(database):
             office.deliver(f"Please pay {n}", unsure_pdf(f"B-{2000 + n}"))
         office.start("run", "daemon")
         wait_until(lambda: office.log_path.read_text().count(" lookup: ") == 60, "60 documents to queue for the model")
-        time.sleep(10)  # so that the reader's processes have been let go, as they are after any lull
+        time.sleep(10)
         office.deliver("Invoice K-77", unsure_pdf("K-77", "60.00"))
         start = time.perf_counter()
         wait_until(lambda: site.subjects("DUPLICATE"), "the duplicate's label")

@@ -45,6 +45,12 @@ class Mailbox(Protocol):
         Returns its new address, or None if it was no longer at the old one.
         """
 
+    def check(self) -> str:
+        """Log in, and say as whom."""
+
+    def label_names(self) -> list[str]:
+        """Every folder or label, ours or not."""
+
     def close(self) -> None:
         """Drop the connection. The next call opens a new one."""
 

@@ -101,7 +101,7 @@ class Wiring:
     def reader(self) -> "Reader":
         from billtray.reading.reader import Reader
 
-        return self._open(Reader(self.config.reading))
+        return Reader(self.config.reading, self.worker)
 
     @cached_property
     def database(self) -> Lookup | None:

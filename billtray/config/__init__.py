@@ -80,7 +80,10 @@ def load_config(path: Path | None = None) -> Config:
     """Raises one ConfigError that lists everything wrong with the file."""
     path = path or find_config()
     if path is None:
-        raise ConfigError("No config file. Name one with --config or BILLTRAY_CONFIG, or make one with billtray init.")
+        raise ConfigError(
+            "No config file. Name one with --config or BILLTRAY_CONFIG, or make one with billtray init. "
+            "For an installed service, use sudo."
+        )
     try:
         data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

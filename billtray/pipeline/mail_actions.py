@@ -14,6 +14,7 @@ from billtray.pipeline import filing, labelling, outcomes
 from billtray.pipeline.checks import Checks
 from billtray.pipeline.kit import Kit
 from billtray.store import cases, deliveries, documents, mails, tasks
+from billtray.unpack.tasks import unpack_file
 
 REPLAYABLE = (Step.UNPACK, Step.KNOWN, Step.READ, Step.OCR, Step.LOOKUP, Step.MODEL, Step.CHECKS, Step.POST)
 _FAILED = (Label.ERROR, Label.NO_PDF)
@@ -98,8 +99,6 @@ def mark_handled(kit: Kit, mail_id: int, actor: str, note: str = "") -> None:
 
 def attach(kit: Kit, mail_id: int, filename: str, data: bytes, actor: str, instead_of: int | None = None) -> None:
     """Add a file to an ERROR or NO-PDF mail. It goes the way of any other."""
-    from billtray.unpack.mail import unpack_file
-
     found = kit.worker.run(unpack_file, filename, data)
     if not found.attachments:
         why = " ".join(part.detail for part in found.skipped)

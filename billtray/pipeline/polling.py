@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
@@ -23,6 +23,7 @@ from billtray.store.facts import Fact
 log = logging.getLogger(__name__)
 
 POLLER = "poller"  # the lock that keeps polls from overlapping, across processes and hosts
+_LONG_AGO = datetime(1980, 1, 1, tzinfo=UTC)
 _LABEL_EVERY = 0.5  # seconds: a long backlog shows its progress while it is still being downloaded
 
 
@@ -77,17 +78,21 @@ class _Poll:
         self._labelled_at = time.monotonic()
 
     def _begin(self) -> None:
-        # In a file, because a dry run has a store of its own and its start counts too.
-        first_start = self._kit.config.state_dir / "first-start"
-        with self._kit.store.write() as db:
-            if not first_start.exists():
-                first_start.touch()
-            if not facts.get(db, Fact.FIRST_POLL):
-                facts.record(db, Fact.FIRST_POLL, now())
-                started = datetime.fromtimestamp(int(first_start.stat().st_mtime), self._kit.config.timezone)
+        kit = self._kit
+        with kit.store.read() as db:
+            is_new_store = not facts.get(db, Fact.HISTORY_UNTIL)
+        if is_new_store:
+            # In a file, because a dry run has a store of its own and its start counts too.
+            first_start = kit.config.state_dir / "first-start"
+            has_history = any(kit.mailbox.under(label) for label in FINAL)
+            with kit.store.write() as db:
+                if not first_start.exists():
+                    first_start.touch()
+                started = datetime.fromtimestamp(int(first_start.stat().st_mtime), UTC)
                 facts.record(db, Fact.INTAKE_SINCE, min(started, now()))
-        if not self._kit.config.dry_run:
-            self._kit.mailbox.prepare()
+                facts.record(db, Fact.HISTORY_UNTIL, now() if has_history else _LONG_AGO)
+        if not kit.config.dry_run:
+            kit.mailbox.prepare()
 
     def _notice_withdrawals(self, queued: set[str]) -> None:
         if self._kit.config.dry_run:  # the tool that runs beside a dry run takes mail out of the queue all day
@@ -108,7 +113,7 @@ class _Poll:
         found += self._new_under(Label.FOR_PROCESSING, queued)
         if self._restored:
             with self._kit.store.read() as db:
-                since = min(self._restored, facts.moment(db, Fact.FIRST_POLL) or self._restored)
+                since = min(self._restored, facts.moment(db, Fact.HISTORY_UNTIL) or self._restored)
             # Originals before their revisions and duplicates.
             for final in sorted(FINAL, key=lambda label: label != Label.PROCESSED):
                 found += self._new_under(final, mailbox.under(final, since=since))

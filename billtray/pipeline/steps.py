@@ -26,7 +26,7 @@ from billtray.pipeline.checks import Checks
 from billtray.pipeline.job import Job
 from billtray.pipeline.services import model_service
 from billtray.store import cases, deliveries, documents, mails, tasks
-from billtray.unpack.mail import unpack as unpack_mail
+from billtray.unpack.tasks import unpack as unpack_mail
 
 
 def unpack(job: Job) -> None:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import REQUIRED_FIELDS, Field
-from billtray.domain.reading import Question, Reading
+from billtray.domain.reading import UNSURE, Question, Reading
 from billtray.reading.layout.answers import can_settle
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.options import RULED_OUT
 from billtray.reading.layout.sheet import Cell
-from billtray.reading.layout.verdict import UNSURE
 from billtray.reading.vocabulary import Tag
 
 _AIM = 500  # characters

@@ -14,9 +14,9 @@ from billtray.workers import Worker
 class Reader:
     """One for each thread. Any method may raise Unreadable, or Crashed."""
 
-    def __init__(self, settings: ReadingSettings) -> None:
+    def __init__(self, settings: ReadingSettings, worker: Worker | None = None) -> None:
         self._settings = settings
-        self._worker = Worker(settings.timeout, settings.memory_mb)
+        self._worker = worker or Worker(settings.timeout, settings.memory_mb)
 
     def read(self, data: bytes, context: Context, beside: Sequence[bytes] = ()) -> tuple[Content, Reading]:
         """Read a PDF, XML or image without OCR. `beside` are the XML files of the same mail."""

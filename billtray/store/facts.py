@@ -10,7 +10,7 @@ from billtray.store.tables import facts
 
 
 class Fact(StrEnum):
-    FIRST_POLL = "first_poll"  # older mail under a final label is the work of another tool
+    HISTORY_UNTIL = "history_until"  # older mail under a final label is the work of another tool
     INTAKE_SINCE = "intake_since"
     LAST_POLL = "last_poll"  # the last one that worked
     FIRST_CHECK = "first_check"  # of the watchdog, which misses no poll or digest from before it

@@ -44,6 +44,7 @@ _CLAIM = (
     .where(tasks.c.id == _NEXT_DUE.with_for_update(skip_locked=True).scalar_subquery())
     .returning(*_COLUMNS)
 )
+_ANY_LEFT = select(tasks.c.id).where(~tasks.c.parked | tasks.c.claim.is_not(None)).limit(1)
 _HELD = select(tasks.c.id).where(tasks.c.claim == bindparam("mine")).with_for_update()
 
 
@@ -69,6 +70,10 @@ def of_case(db: Connection, case_id: int) -> list[Task]:
 
 def claimed(db: Connection) -> list[Task]:
     return [Task(*row) for row in db.execute(_CLAIMED)]
+
+
+def any_left(db: Connection) -> bool:
+    return db.scalar(_ANY_LEFT) is not None
 
 
 def any_in(db: Connection, lane: Lane) -> bool:

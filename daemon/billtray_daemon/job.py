@@ -30,10 +30,10 @@ class Job:
         self._poller = Poller(self._after_each_mail)
         self._poll_due = threading.Event()
         self._upkeep_due = threading.Event()
-        self._mailbox = LaneThread("mailbox", wiring, self._tend_mailbox, keeps_connections=True)
+        self._mailbox = LaneThread("mailbox", wiring, self._tend_mailbox, looks_every=3)
         self._upkeep = LaneThread("upkeep", wiring, self._keep_up)
-        self._claims = LaneThread("claims", wiring, self._tend_claims)
-        self._outbox = LaneThread("outbox", wiring, self._deliver)
+        self._claims = LaneThread("claims", wiring, self._tend_claims, looks_every=1)
+        self._outbox = LaneThread("outbox", wiring, self._deliver, looks_every=3)
         self._workers = Workers(wiring, self._runner, after_task=self._mailbox.wake)
         self._others = (self._mailbox, self._upkeep, self._claims, self._outbox)
 
@@ -60,7 +60,6 @@ class Job:
         if self._poll_due.is_set():
             self._poll_due.clear()
             self._poller.poll(wiring)
-            self._workers.wake(*Lane)
         self._poller.sync_labels(wiring)
         return False
 
@@ -75,7 +74,8 @@ class Job:
         return False
 
     def _tend_claims(self, _: Wiring) -> bool:
-        self._runner.tend_claims()
+        if self._workers.tend():
+            self._mailbox.wake()  # a mail that a worker has held for a while shows as PROCESSING
         return False
 
     def _deliver(self, wiring: Wiring) -> bool:

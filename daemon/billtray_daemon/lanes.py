@@ -10,12 +10,12 @@ from functools import partial
 from billtray.domain.delivery import Lane
 from billtray.domain.errors import ServiceDown
 from billtray.pipeline.runner import Runner
+from billtray.store import tasks
 from billtray.wiring import Wiring
 
 log = logging.getLogger(__name__)
 
-_LOOK_EVERY = 1.0  # seconds; for work that another process queued, or whose back-off has ended
-_LET_GO_AFTER = 5.0  # seconds without work, after which worker processes and connections are closed
+_LET_GO_AFTER = 5.0  # seconds without being woken, after which worker processes and connections are closed
 _LONGEST_STEP = timedelta(minutes=15)  # beyond what a step's own time-outs add up to
 _MOST_PAGES = 200
 
@@ -30,7 +30,7 @@ class LaneThread(threading.Thread):
         step: Callable[[Wiring], bool],
         *,
         patience: timedelta = timedelta(),
-        keeps_connections: bool = False,
+        looks_every: float | None = None,
     ) -> None:
         # A daemon thread, because stopping must not wait out a model call. Its claim is given back instead.
         super().__init__(name=name, daemon=True)
@@ -38,7 +38,7 @@ class LaneThread(threading.Thread):
         self._wiring = wiring.for_thread()
         self._step = step
         self._patience = (_LONGEST_STEP + patience).total_seconds()
-        self._keeps_connections = keeps_connections
+        self._looks_every = looks_every  # seconds; such a lane keeps its connections
         self._woken = threading.Event()
         self._stopping = threading.Event()
         self._progress_at = time.monotonic()
@@ -59,16 +59,18 @@ class LaneThread(threading.Thread):
         return self.is_alive() and time.monotonic() - self._progress_at < self._patience
 
     def run(self) -> None:
-        worked_at = time.monotonic()
         with self._wiring:
             while self.made_progress():
                 self._woken.clear()
-                if self._try_step():
-                    worked_at = time.monotonic()
-                    continue
-                if time.monotonic() - worked_at > _LET_GO_AFTER and not self._keeps_connections:
-                    self._wiring.close()
-                self._woken.wait(_LOOK_EVERY)
+                if not self._try_step():
+                    self._rest()
+
+    def _rest(self) -> None:
+        if self._looks_every:
+            self._woken.wait(self._looks_every)
+        elif not self._woken.wait(_LET_GO_AFTER):
+            self._wiring.close()
+            self._woken.wait(_LONGEST_STEP.total_seconds() / 3)
 
     def _try_step(self) -> bool:
         try:
@@ -129,6 +131,18 @@ class Workers:
         for thread in self.threads:
             if thread.name in lanes:
                 thread.wake()
+
+    def tend(self) -> bool:
+        """Once a second: keep claims in order, and look for work that another process queued or whose time has come.
+
+        Says whether there is any. While there is, even work that waits, the lanes keep their readers ready.
+        """
+        with self._wiring.store.read() as db:
+            if not tasks.any_left(db):
+                return False
+        self._runner.tend_claims()
+        self.wake(*Lane)
+        return True
 
     def have_work(self) -> bool:
         return any(self._runner.has_work(self._wiring, lane, url) for lane, url in self._kinds)

@@ -25,7 +25,7 @@ def sweep(wiring: Wiring, progress: Callable[[int], None] = lambda left: None) -
         return True
 
     def tend(own: Wiring) -> bool:
-        runner.tend_claims()
+        workers.tend()
         with own.store.read() as db:
             progress(tasks.mails_left(db))
         return False
@@ -41,7 +41,7 @@ def sweep(wiring: Wiring, progress: Callable[[int], None] = lambda left: None) -
         with wiring.store.write() as db:
             return not workers.have_work() and not tasks.claimed(db)
 
-    poller, tender = Poller(after_each_mail), LaneThread("claims", wiring, tend)
+    poller, tender = Poller(after_each_mail), LaneThread("claims", wiring, tend, looks_every=0.5)
     try:
         with runner.alive():
             tender.start()

@@ -1,9 +1,13 @@
 """After restoring an older backup, nothing is posted twice."""
 
+from datetime import timedelta
+
+from billtray.clock import now
 from billtray.store import backup, facts
 from billtray.store.restore import restore
 from billtray.wiring import store_url
 from tests.support.invoices import invoice_pdf
+from tests.support.mails import make_mail
 
 
 def deliver(office, *numbers):
@@ -78,3 +82,15 @@ def test_a_backup_from_before_the_first_poll_is_safe_too(office, tracker, tmp_pa
     office.deliver("Reminder", invoice_pdf("A-1001", "65.00"))
     office.sweep()
     assert tracker.numbers == ["A-1001"]
+
+
+def test_a_backlog_that_was_taken_in_after_the_backup_is_known_again(office, tracker, tmp_path):
+    office.configure(tracker={"url": tracker.url})
+    office.sweep()
+    backup.write(office.wiring.store, tmp_path / "backup")
+    office.site.deliver(make_mail("old", ("a.pdf", invoice_pdf("A-1001"))), received_at=now() - timedelta(days=30))
+    office.sweep()
+    go_back(office, tmp_path / "backup")
+    office.deliver("mailed again", invoice_pdf("A-1001"))
+    office.sweep()
+    assert (tracker.numbers, office.outcomes()["old"]) == (["A-1001"], ("REVIEW", "post_unconfirmed"))

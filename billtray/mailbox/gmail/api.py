@@ -57,7 +57,7 @@ class GmailApi:
         request = _methods(self._url)[method](userId="me", **arguments)
         try:
             # A second try of a send that timed out could deliver it twice.
-            answer = request.execute(http, num_retries=0 if method == "messages.send" else _RETRIES)
+            answer = request.execute(http=http, num_retries=0 if method == "messages.send" else _RETRIES)
         except HttpError as error:
             raise _explain(error) from None
         except (GoogleAuthError, OSError, HTTPException, httplib2.HttpLib2Error, ValueError, TypeError) as error:

@@ -8,13 +8,12 @@ from billtray.config.reading import ReadingSettings
 from billtray.domain.checks import implausible_date
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import DocumentType, Field, as_text
-from billtray.domain.reading import Candidate, Context, Doubt, Reading
+from billtray.domain.reading import UNSURE, Candidate, Context, Doubt, Reading
 from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import same_name
 from billtray.reading.einvoice.parse import Stated, parse
 from billtray.reading.einvoice.printed import Printed
 from billtray.reading.einvoice.visible import contradictions
-from billtray.reading.layout.verdict import UNSURE
 
 _SUM_TOLERANCE = Decimal("0.02")
 

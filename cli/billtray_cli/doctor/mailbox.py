@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from typing import Protocol, cast
 
 from billtray.clock import now
 from billtray.domain.labels import Label
@@ -14,19 +13,11 @@ from billtray_cli.doctor.finding import Findings, Patient, ok, warn
 _STATE_LABEL = re.compile(f"(.*?)({'|'.join(Label)})", re.IGNORECASE)
 
 
-class _Checkable(Protocol):
-    """What each mailbox offers beyond the port that the pipeline uses."""
-
-    def check(self) -> str: ...
-
-    def label_names(self) -> list[str]: ...
-
-
 def login_and_labels(patient: Patient) -> Findings:
     settings = patient.config.mailbox
     # A store that is never asked anything, so that the mailbox is tried even if the real one does not open.
     with Wiring(patient.config, Store(patient.config.state_dir)) as wiring:
-        mailbox = cast(_Checkable, wiring.mailbox)
+        mailbox = wiring.mailbox
         yield ok(mailbox.check())
         by_prefix: dict[str, set[str]] = defaultdict(set)
         for name in mailbox.label_names():
