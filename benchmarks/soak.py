@@ -71,8 +71,9 @@ def soak(count, kills, on_postgres, seed):
         wrong_invoices = (booked - Counter(invoices)) + (Counter(invoices) - booked)
         print(
             f"{count} mails on {'PostgreSQL' if on_postgres else 'SQLite'}, {kills} kills "
-            f"({killed_at_work} in mid-work), {len(lost)} lost replies: {site.counts()}\n{len(tracker.invoices)} invoices in the tracker, of "
-            f"{len(invoices)}; {len(wrong_invoices)} missing or doubled; {len(wrong_labels)} labels wrong"
+            f"({killed_at_work} in mid-work), {len(lost)} lost replies: {site.counts()}\n"
+            f"{len(tracker.invoices)} invoices in the tracker, of {len(invoices)}; "
+            f"{len(wrong_invoices)} missing or doubled; {len(wrong_labels)} labels wrong"
         )
         outcomes = office.outcomes()
         for subject, label in wrong_labels:

@@ -7,7 +7,7 @@ from datetime import date
 from enum import Enum, auto
 
 from billtray.domain.books import Row
-from billtray.domain.invoice import DocumentType, Field, Invoice, as_text, number_key
+from billtray.domain.invoice import DocumentType, Field, Invoice, number_key
 from billtray.domain.reading import Reading, Supplier
 from billtray.domain.sightings import Sightings
 from billtray.domain.suppliers import new_accounts, related, same_name
@@ -161,6 +161,6 @@ class TextComparer:
             return read
         if own := self.reading.invoice.issue_date:
             swapped = (own.year, own.day, own.month) == (day.year, day.month, day.day)
-            considered = as_text(day) in (each.value for each in self.reading.candidates.get(Field.ISSUE_DATE, ()))
+            considered = day.isoformat() in (each.value for each in self.reading.candidates.get(Field.ISSUE_DATE, ()))
             return SAME if swapped or (considered and own.year == day.year) else UNCLEAR
         return {True: SAME, False: UNCLEAR, None: SILENT}[self.seen.day(day)]

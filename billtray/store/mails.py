@@ -110,7 +110,7 @@ def is_own_digest(db: Connection, mark: str | None) -> bool:
 
 
 @cache
-def _copies_by(column: Column[Any]) -> Select[Any]:
+def _copies_by(column: Column[Any]) -> Select[*tuple[Any, ...]]:
     return _COPIES.where(column == bindparam("value"))
 
 

@@ -34,7 +34,7 @@ def _invoice(supplier: str, number: str, day: date, *items: tuple[str, int, str]
     page.line(56, 623, 540, 623)
     for index, (what, quantity, price) in enumerate(items):
         row(606 - 18 * index, what, str(quantity), price, f"{quantity * Decimal(price):,.2f}")
-    net = sum(quantity * Decimal(price) for _, quantity, price in items)
+    net = sum((quantity * Decimal(price) for _, quantity, price in items), Decimal())
     page.line(330, 530, 540, 530)
     row(512, "", "Subtotal", f"{net:,.2f}")
     row(494, "", "VAT 20%", f"{net / 5:,.2f}")

@@ -54,6 +54,17 @@ class Office:
         return list(dict.fromkeys(doubt.reason for doubt in match.doubts))
 
 
+def test_one_line_may_be_spread_over_the_orders_that_have_its_item():
+    office, both = Office([ordered("PO-1", "Toner", 10, 75), ordered("PO-2", "Toner", 5, 75)]), ("PO-1", "PO-2")
+    assert office.takes(line("Toner", 16, 75), orders=both) == DIFFERS
+    assert office.takes(line("Toner", 15, 75), orders=both) == []
+    assert [(each.po_number, each.quantity, each.amount) for each in office.billed] == [
+        ("PO-1", 10, 750),
+        ("PO-2", 5, 375),
+    ]
+    assert office.takes(line("Toner", 1, 75), orders=both) == USED_UP
+
+
 def test_an_invoice_without_an_order_waits_only_if_one_is_required():
     assert Office().takes(net=9, orders=()) == []
     assert Office(required=True).takes(net=9, orders=()) == [Reason.MISSING_ORDER]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from rapidfuzz import fuzz, process
@@ -60,7 +60,7 @@ class LineMatcher:
         ledgers = [own_order] if own_order else self._ledgers
         is_discount = line.amount < 0 <= (line.quantity or 0)
         if not is_discount and (pair := self._pair(line, ledgers)):
-            self._bill(line, pair)
+            self._spread(line, pair, ledgers)
             return
         # A discount most likely belongs to the order of the line above it.
         number = self._billed[-1].po_number if self._billed and not own_order else ledgers[0].order.number
@@ -124,6 +124,19 @@ class LineMatcher:
 
     def _fits(self, pair: _Pair) -> bool:
         return self._excess(pair) <= _PRECISION if self._sign > 0 else pair.quantity <= self._before(pair)
+
+    def _spread(self, line: LineItem, pair: _Pair, ledgers: Sequence[Ledger]) -> None:
+        """One line may bill an item that stands in several orders. What the first has no room for goes to the next."""
+        excess = self._excess(pair)
+        if self._sign > 0 and line.quantity and line.amount > 0 and _PRECISION < excess < pair.quantity:
+            rest = replace(line, quantity=excess, amount=round(line.amount * excess / pair.quantity, 2))
+            others = [ledger for ledger in ledgers if ledger is not pair.ledger]
+            if (following := self._pair(rest, others)) and following.item.key == pair.item.key:
+                part = replace(line, quantity=pair.quantity - excess, amount=line.amount - rest.amount)
+                self._bill(part, self._compare(part, pair.ledger, pair.item))
+                self._spread(rest, following, others)
+                return
+        self._bill(line, pair)
 
     def _bill(self, line: LineItem, pair: _Pair) -> None:
         amount = self._sign * line.amount
