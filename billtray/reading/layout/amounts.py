@@ -129,6 +129,8 @@ def find_amounts(cell: Cell, mark: str | None) -> Iterator[Amount]:
         if len(figure) > 18 or (len(figure) > 1 and figure[0] == "0" and figure[1].isdigit()):
             continue
         before = _SIGN_BEFORE.search(text, max(taken, start - 8), start) if start else None
+        if before and before[1] == "P" and figure.isdigit():
+            before = None  # P1234 is a reference
         after = _SIGN_AFTER.match(text, end) if end < len(text) else None
         if before and after and (len(_MEANINGS[before[1]]) == 1 or text[after.end() :].strip()[:1].isdigit()):
             after = None  # it belongs to the next amount

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from billtray.reading.layout.amounts import SIGN, SIGNS, Amount
-from billtray.reading.layout.country import Country
+from billtray.reading.layout.country import Country, country_of
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.options import Option, Options, quoted
 from billtray.reading.layout.sheet import Span
@@ -37,6 +37,8 @@ def find_currency(
         options.offer(code, 0.9 if alone else 0.45, where, f"the document says {quoted(where.text)}")
     if not named:
         _offer_unnamed(options, span, meanings or vague, country, usual, default)
+        if country and country.currency not in ("USD", usual, default) and "USD" in (meanings or vague):
+            _doubt_local_dollars(document, country, options)
     return options
 
 
@@ -60,6 +62,13 @@ def _offer_unnamed(
         options.offer(country.currency, 0.78, None, f"none is printed, but the supplier is in {country.name}")
     if meanings and not options:
         options.offer(meanings[0], 0.4, span, "its sign stands for several currencies")
+
+
+def _doubt_local_dollars(document: Document, country: Country, options: Options) -> None:
+    """Firms everywhere bill exports in US dollars. A sale at home names no other country, and a tax."""
+    at_home = document.labels(Tag.TAX, Tag.TAX_ID) and country_of(document.text) is country
+    if country.currency in options and not at_home:
+        options[country.currency].limit(0.78, "but it may bill a customer abroad in US dollars")
 
 
 def _signs_on_amounts(document: Document) -> list[_Mention]:

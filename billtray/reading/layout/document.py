@@ -16,6 +16,7 @@ Value = TypeVar("Value", bound=Span)
 
 _DIGIT = re.compile(r"\d")
 _IDENTIFIER = re.compile(r"(?<![\w/.,@-])[^\W_](?:[\w/.-]{0,38}[^\W_])?(?![\w@]|[/.,-][^\W_])")
+_CLOCK = re.compile(r"\d:\d\d\b")
 _SERIES = re.compile(r"(?:^|(?<=[\s:#.]))[A-Z]{1,5} ?[-/]? $")  # the FV of "FV 12/2026"
 _NEXT_GROUP = re.compile(r" ?[-/] ?[A-Z]*\d[\w/-]*(?![.,]\d)| [A-Z]{0,3}\d[A-Z\d/-]*(?=$| [A-Z\d/-]+$)| [A-Z]{1,2}$")
 _ASIDE = re.compile(
@@ -68,7 +69,11 @@ class Document(Sheet):
         dates = self.dates_in(cell)
         for match in _IDENTIFIER.finditer(cell.text):
             start, end = match.span()
-            if not _DIGIT.search(match[0]) or (found and start < found[-1].end):
+            if (
+                not _DIGIT.search(match[0])
+                or _CLOCK.search(cell.text, max(start - 2, 0), end + 3)
+                or (found and start < found[-1].end)
+            ):
                 continue
             if label := next((label for label in cell.labels if label.start <= start < label.end < end), None):
                 start = label.end + (cell.text[label.end] in ".-/")  # "No.123"
@@ -84,6 +89,10 @@ class Document(Sheet):
 
     def is_date(self, span: Span) -> bool:
         return any(each.start == span.start and each.end == span.end for each in self.dates_in(span.cell))
+
+    def is_priced(self, cell: Cell) -> bool:
+        """Whether an amount stands in its row. One in the first rows is a headline's, and does not count."""
+        return cell.row >= 3 and cell.row in self.priced_rows
 
     def is_legible(self, span: Span) -> bool:
         return self.source != Method.OCR or all(word.confidence >= _LEGIBLE for word in span.words)
@@ -103,7 +112,7 @@ class Document(Sheet):
         under = self._value_under(label, values_in)
         if beside and under:
             width = self.pages[cell.page].width
-            if self._is_labelled(under.cell, label) or beside.left - cell.right < 0.1 * width:
+            if len(under.text) < 3 or self._is_labelled(under.cell, label) or beside.left - cell.right < 0.1 * width:
                 under = None
             elif beside.after.strip(PUNCTUATION) or self._has_heading(beside):
                 beside = None
@@ -124,7 +133,7 @@ class Document(Sheet):
         return None if is_address and value.after.split()[0].istitle() else value
 
     def _value_under(self, label: Label, values_in: Callable[[Cell], Sequence[Value]]) -> Value | None:
-        other = self.below(label)
+        other = self.below(label) or (self.below(label.cell.span(), 1) if len(label.cell.labels) == 1 else None)
         if other and not values_in(other) and other.labels and other.labels[0].tags == label.tags:
             other = self.below(other.span())  # the same label in another language
         if other is None or (other.labels and other.labels[0].start == 0 and other.labels[0].phrase != ("#",)):

@@ -24,7 +24,8 @@ class Role(Enum):
     ADJUSTMENT = auto()
     PAID = auto()
     WITHHELD = auto()
-    BROUGHT_FORWARD = auto()
+    BROUGHT_FORWARD = auto()  # from an earlier bill
+    CARRIED = auto()  # from one page to the next
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,7 @@ _NEUTRAL = frozenset(
         Tag.DUE_DATE,
     )
 )
+_COUNT = re.compile(r"[\d.,]+ ?[^\W\d]{2,5}\.?")  # "2 pcs", between a total's label and its amount
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -66,6 +68,12 @@ def find_figures(document: Document) -> list[Figure]:
     for row in sorted({label.cell.row for label in document.labels(*_MONEY)} - document.table_heads):
         for label, amounts in _label_runs(document, document.rows[row]):
             figures += _figures(label, amounts) if amounts else _figure_under(document, label)
+    forward = {(each.size, each.label.cell.page) for each in figures if each.role == Role.BROUGHT_FORWARD}
+    carried = {size for size, page in forward if (size, page + 1) in forward}
+    figures = [
+        replace(each, role=Role.CARRIED) if each.role == Role.BROUGHT_FORWARD and each.size in carried else each
+        for each in figures
+    ]
     # "Incl. VAT" labels the tax inside a total, or the total itself. Their sizes tell them apart.
     sums = (Role.GROSS, Role.TOTAL, Role.DUE, Role.NET, Role.INCLUDED_TAX)
     largest = max((figure.size for figure in figures if figure.role in sums), default=0)
@@ -84,7 +92,11 @@ def _label_runs(document: Document, row: list[Cell]) -> Iterator[tuple[Span, lis
         for amount in (*(each for each in document.amounts_in(cell) if _counts(each)), None):
             words = cell.span(position, amount.start if amount else len(cell.text))
             in_brackets = label is not None and label.cell is cell and label.text.count("(") > label.text.count(")")
-            if _WORD.search(SIGN.sub("", words.text)) and not in_brackets:
+            if (
+                _WORD.search(SIGN.sub("", words.text))
+                and not in_brackets
+                and not (label and _COUNT.fullmatch(cell.text))
+            ):
                 if label:
                     yield label, amounts
                 label, amounts = words, []
@@ -151,6 +163,8 @@ def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
             return  # "VAT at 0% on 80.00"
         yield Figure(role, min(amounts[-2:], key=lambda each: abs(each.value)), label, plain)  # the other is its base
     elif role == Role.NET:
+        if not amounts[0].looks_like_money and amounts[0].cell is label.cell and 0 <= amounts[0].value <= 120:
+            return  # "Net 30"
         yield Figure(role, max(amounts, key=lambda each: abs(each.value)), label, plain)
     else:
         several = len({each.value for each in amounts}) > 1

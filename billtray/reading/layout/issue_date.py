@@ -9,14 +9,17 @@ from billtray.domain import checks
 from billtray.domain.invoice import Field
 from billtray.domain.reading import DateOrder, Doubt
 from billtray.domain.reasons import Reason
-from billtray.reading.layout.dates import PrintedDate
+from billtray.reading.layout.dates import PrintedDate, dates_in
 from billtray.reading.layout.document import Document, Labelled
 from billtray.reading.layout.kind import Title, is_quoted
 from billtray.reading.layout.options import RULED_OUT, STRONG, Option, Options
-from billtray.reading.layout.sheet import PUNCTUATION, Label, Span
+from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
 from billtray.reading.vocabulary import Tag, fold, vocabulary
 
 _PLACE = re.compile(r"(?:[AÀV] )?([^\W\d][^\d,:]{1,30}?),? (?:([a-zì.]{1,4}) )?")  # "Berlin, den "
+_OTHER_DATES = (Tag.DUE_DATE, Tag.OTHER_DATE, Tag.EVENT_DATE, Tag.PERIOD)
+_STATED_ORDER = re.compile(r"(?:(?P<day>dd[-/.]mm)|mm[-/.]dd)[-/.]yy", re.IGNORECASE)
+_RECENT_DAYS = 180
 _TIME = re.compile(r",? \d\d?:\d\d")
 _RANGE = re.compile(r" ?([-–]|to|bis|au|t/m|al|a|do) ?")
 
@@ -46,7 +49,7 @@ class Dates:
             for days in re.findall(r"(?<![\d.,])\d\d?(?![\d.,%])", label.cell.text)
         }
         self._due = next((found.value for found in self._labelled(Tag.DUE_DATE) if found.label.opens), None)
-        self.taken = {found.value: found.why for found in self._labelled(Tag.DUE_DATE, Tag.OTHER_DATE, Tag.PERIOD)}
+        self.taken = {found.value: found.why for found in self._labelled(*_OTHER_DATES)}
 
     def issue_dates(self, titles: list[Title], number: Span | None) -> Options:
         options = Options()
@@ -58,7 +61,8 @@ class Dates:
         for head in heads:
             if printed := self._following(head):
                 self.offer(options, printed, 0.92, "it follows the document's title or number")
-        self._offer_unlabelled(options)
+        self._offer_unlabelled(options, {head.cell for head in heads if head.cell.labels})
+        self._offer_event(options)
         return options
 
     def due_date(self, issued: Option | None) -> date | None:
@@ -82,9 +86,19 @@ class Dates:
             detail = f"{printed.text} is {day} or {other}. Setting reading.date_order settles such dates."
             option.veto = Doubt(Reason.AMBIGUOUS_DATE, detail, Field.ISSUE_DATE)
             options.offer(other.isoformat(), score, printed, f"{why}, read month first").veto = option.veto
+        elif recent := self._year_first(printed, day):
+            option.veto = Doubt(Reason.AMBIGUOUS_DATE, f"{printed.text} is {day} or {recent}.", Field.ISSUE_DATE)
         else:
             self.check(option)
         return option
+
+    def _year_first(self, printed: PrintedDate, day: date) -> date | None:
+        """Sweden and East Asia write 26-09-03. That counts where it makes a recent date of an old one."""
+        if (self._today - day).days > _RECENT_DAYS and printed.mark in ("-", "/"):
+            for *_, readings, _ in dates_in(f"{self._today.year // 100}{printed.text}"):
+                if 0 <= (self._today - (other := readings.get("DMY", day))).days <= _RECENT_DAYS:
+                    return other
+        return None
 
     def check(self, option: Option) -> None:
         issued = date.fromisoformat(option.value)
@@ -103,7 +117,7 @@ class Dates:
             if (is_quoted(label) and not label.opens) or label.cell.has(Tag.THIRD_PARTY) or self._in_imprint(label):
                 return 0.3
             if is_credit and of_invoice:
-                return 0.8
+                return 0.8 if self._is_alone(found.value) else 0.6  # it may date the invoice that is credited
             return 0.95 if label.opens else 0.6 if label.cell.is_prose else 0.82
         if found.value in self.taken or self._is_qualified(label) or self._in_imprint(label):
             return 0.3
@@ -119,7 +133,13 @@ class Dates:
         if label.cell.page == 0 and self._document.depth(label.cell) < 0.6:
             return 0.85
         # Further down it may be the day of printing or signing.
-        return 0.8 if all(each in self.taken or each.text == found.value.text for each in self._document.dates) else 0.6
+        return 0.8 if self._is_alone(found.value) else 0.6
+
+    def _is_alone(self, printed: PrintedDate) -> bool:
+        """Whether every other date is known to be something else."""
+        return all(
+            each in self.taken or each.readings == printed.readings or _in_range(each) for each in self._document.dates
+        )
 
     def _in_imprint(self, label: Label) -> bool:
         """The printer's permit at the foot of a Philippine invoice has a date of issue too."""
@@ -134,9 +154,10 @@ class Dates:
             wrapped = vocabulary().tags.get((above.tokens[-1][0], "date"), frozenset())
             if not wrapped.isdisjoint((Tag.DUE_DATE, Tag.OTHER_DATE)):
                 return True
-        return any(
-            other.end <= label.start and other.means(Tag.ORDER, Tag.ORDER_NUMBER, Tag.CITED) for other in cell.labels
-        )
+        papers = (Tag.ORDER, Tag.ORDER_NUMBER, Tag.CITED)
+        if label.before.rstrip().endswith("/"):  # "Reference no./Date"
+            return cell.has(*papers, Tag.REFERENCE, Tag.OTHER_NUMBER)
+        return any(other.end <= label.start and other.means(*papers) for other in cell.labels)
 
     def _following(self, head: Span) -> PrintedDate | None:
         """The date in "Invoice 17 of 4 March 2026"."""
@@ -153,10 +174,10 @@ class Dates:
             )
         return None
 
-    def _offer_unlabelled(self, options: Options) -> None:
+    def _offer_unlabelled(self, options: Options, headings: set[Cell]) -> None:
         document = self._document
         free = [each for each in document.dates if each not in self.taken and not _in_range(each)]
-        head = [each for each in free if each.cell.page == 0 and each.cell.row not in document.priced_rows]
+        head = [each for each in free if each.cell.page == 0 and not document.is_priced(each.cell)]
         distinct = len({each.value(None) for each in head})
         labelled = any(option.score >= STRONG for option in options.values())
         for printed in head:
@@ -172,6 +193,8 @@ class Dates:
                 self.offer(options, printed, 0.82, "it follows the name of a place, as in a letter")
             elif labelled:
                 self.offer(options, printed, 0.3, "it has no label")
+            elif left in headings and not printed.before and ends and not headed:
+                self.offer(options, printed, 0.8, "it stands by itself beside the title or number")
             elif not lead and ends and not headed and distinct == 1 and document.depth(printed.cell) < 0.4:
                 self.offer(options, printed, 0.8, "it stands by itself at the head, and no other date could be meant")
             elif (
@@ -189,10 +212,17 @@ class Dates:
         for printed, why in self.taken.items():
             self.offer(options, printed, RULED_OUT, why)
 
+    def _offer_event(self, options: Options) -> None:
+        """A shop or a till bills on the day of the sale, and may print no other."""
+        events = self._labelled(Tag.EVENT_DATE)
+        days = {each.value(None) for each in self._document.dates if not _in_range(each)}
+        if events and len(days) == 1 and not self._document.labels(Tag.ISSUE_DATE, Tag.DUE_DATE):
+            self.offer(options, events[0].value, STRONG, f"{events[0].why}, and there is no other date")
+
     def _is_place(self, lead: str) -> bool:
         """Whether it is a town that the document also names in an address."""
         place = _PLACE.fullmatch(lead)
-        if place is None or (place[2] and fold(place[2]).rstrip(".") not in vocabulary().dated):
+        if place is None or place[1].islower() or (place[2] and fold(place[2]).rstrip(".") not in vocabulary().dated):
             return False
         town = re.escape(place[1])
         return bool(re.search(rf"\d{{2}}(?: ?[A-Z]{{2}})?,? {town}\b", self._document.text, re.IGNORECASE))
@@ -202,6 +232,8 @@ class Dates:
         if proofs := self._proofs.get(printed.mark):
             (order, proof), *others = proofs.items()
             return None if others else Hint(order, f"{proof} can be read only so")
+        if stated := _STATED_ORDER.search(self._document.text):
+            return Hint("DMY" if stated["day"] else "MDY", f"it says {stated[0]}")
         fitting = [order for order, day in printed.readings.items() if day in self._spelled]
         if len(fitting) == 1:
             return Hint(fitting[0], "the same date is spelled out elsewhere")

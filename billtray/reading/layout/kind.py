@@ -83,9 +83,7 @@ def _title(document: Document, label: Label) -> Title | None:
         return None
     if kind == Tag.NOT_INVOICE:
         remark = re.match(r": \w+ [a-z]", label.after)  # "Reminder: please pay on time"
-        heads = (
-            len(cell.words) <= 8 and not remark and not _in_priced_row(document, cell) and not legal_form(cell.span())
-        )
+        heads = len(cell.words) <= 8 and not remark and not document.is_priced(cell) and not legal_form(cell.span())
         return Title(label, kind, alone=True) if heads else None
     large = cell.height > _LARGER * document.line_height
     # "Acme Hosting Invoice" is a title, but "Acme Contract Cleaning" and "Bill Smith" are names.
@@ -99,7 +97,7 @@ def _title(document: Document, label: Label) -> Title | None:
         return None
     if rest and not has_value and not may_run_on and not re.match(r" ?[-–/|(] ?", label.after):
         return None
-    if not large and _in_priced_row(document, cell):
+    if not large and document.is_priced(cell):
         return None
     beside = document.right_of(cell)
     labels_value = has_value or cell.text.endswith(":") or (beside is not None and beside.text[0].isdigit())
@@ -111,10 +109,6 @@ def _without(labels: list[Label], cell: Cell, start: int, end: int) -> str:
     for label in labels:
         text = text[: label.start] + " " * (label.end - label.start) + text[label.end :]
     return " ".join(text[start:end].split()).strip(PUNCTUATION + "(")
-
-
-def _in_priced_row(document: Document, cell: Cell) -> bool:
-    return cell.row >= 3 and cell.row in document.priced_rows
 
 
 def _offer_own_kind(document: Document, own: list[Title], negative_total: bool, options: Options) -> None:
@@ -138,21 +132,23 @@ def _offer_own_kind(document: Document, own: list[Title], negative_total: bool, 
         if credit:
             options.offer(DocumentType.CREDIT_NOTE, 0.9, credit.label, f"it also says {quoted(credit.label.text)}")
         elif not main.alone and (heading := _unknown_heading(document, main)):
-            options[DocumentType.INVOICE].limit(0.7, f"its heading is {quoted(heading.text)}")
+            options[DocumentType.INVOICE].limit(0.7, f"it also says {quoted(heading.text)}")
 
 
 def _unknown_heading(document: Document, main: Title) -> Cell | None:
-    """A heading that mentions a credit or another kind of paper in words of its own, above a mere invoice number."""
+    """Words of its own for a credit or another kind of paper, which outweigh a mere invoice number."""
     above = (
         cell
         for cell in document.cells
         if cell.page == main.label.cell.page and cell.row < main.label.cell.row and len(cell.words) <= 6
     )
     for cell in above:
-        names_paper = cell.labels and cell.labels[0].start == 0 and cell.labels[0].means(Tag.STATEMENT, Tag.CITED)
+        names_paper = cell.opens_with(Tag.STATEMENT, Tag.CITED)
         if (names_paper or cell.has(*_CREDITS)) and cell not in document.with_digits and not legal_form(cell.span()):
             return cell
-    return None
+    return next(
+        (label.cell for label in document.labels(Tag.REFUND) if label.opens and not label.after.strip(" :")), None
+    )
 
 
 def _offer_statement(document: Document, titles: list[Title], options: Options) -> None:
@@ -217,7 +213,10 @@ def _offer_other(document: Document, titles: list[Title], own: list[Title], opti
                 options[DocumentType.INVOICE].limit(0.4, "an invoice is only named in it")
         elif title.kind == Tag.CITED and title.alone and _rivals(title, headings, own, size) and leads:
             _contest(options, title.label, why)
-    for label in document.labels(Tag.DISCLAIMER):
+    # An invoice's small print speaks of reminders too, but further down.
+    body_end = min(document.priced_rows, default=0) + 2 if own and not headings else 0
+    follow_ups = [label for label in document.labels(Tag.FOLLOW_UP, Tag.NOT_INVOICE) if label.cell.row < body_end]
+    for label in (*document.labels(Tag.DISCLAIMER), *follow_ups):
         if label.cell.page == first_page:
             _contest(options, label, f"it says {quoted(label.text)}")
 
@@ -236,7 +235,7 @@ def _is_quote(document: Document, title: Title) -> bool:
 def _asks_for_money(document: Document, title: Title) -> bool:
     """Terms above a total may be part of an invoice whose title is a picture."""
     return title.kind == Tag.TERMS and any(
-        _in_priced_row(document, label.cell) for label in document.labels(Tag.TOTAL, Tag.GROSS, Tag.DUE) if label.opens
+        document.is_priced(label.cell) for label in document.labels(Tag.TOTAL, Tag.GROSS, Tag.DUE) if label.opens
     )
 
 

@@ -3,10 +3,13 @@
 import re
 from functools import cache
 
+from billtray.domain.suppliers import name_key, plain_words
+from billtray.reading.layout.amounts import SIGNS
 from billtray.reading.layout.sheet import Cell, Span
 from billtray.reading.vocabulary import Tag, vocabulary
 
 _SEPARATOR = re.compile(r" [-–—·•|●▪*/] |[·•|;]|, |: |:$")
+_BEFORE_A_NAME = re.compile(r"[ :.–-]*(?:(?:Copyright ?©?|©) ?(?:[\d–-]{4,9},? )?)?")
 _POSTCODE = re.compile(
     r"(?:^|[ ,-])(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}|\d{4} ?[A-Z]{2}),? [^\W\d_a-z][^\W\d]"  # before the town
     r"|[^\W\d]{2}[,.]? (?:\d{4,6}|\d{5}-\d{4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d])(?:$|,)"  # after it
@@ -53,6 +56,8 @@ def legal_form(span: Span) -> Span | None:
             continue
         if more := _legal_form().match(cell.folded, form.end + 1 + form.after.startswith(", "), span.end):
             form.end = more.end()  # "Trading Company, Inc."
+        elif form.after.startswith(" (") and (last := legal_form(cell.span(form.end, span.end))):
+            form.end = last.end if cell.text[: last.start].endswith(") ") else form.end  # "Company (NZ) Limited"
         return form
     return None
 
@@ -72,7 +77,8 @@ def is_address(cell: Cell) -> bool:
 def name_at(cell: Cell, start: int = 0) -> Span | None:
     """The name with which the text from `start` begins."""
     text = cell.text
-    start += len(text[start:]) - len(text[start:].lstrip(" :.-–©"))
+    if lead := _BEFORE_A_NAME.match(text, start):
+        start = lead.end()
     rest = cell.span(start)
     cut = _SEPARATOR.search(text, start)
     end = cut.start() if cut else len(text)
@@ -122,6 +128,8 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         not 2 <= len(text) <= 90
         or text[0] in "(["
         or len(words) > 10
+        or text in SIGNS
+        or _legal_form().fullmatch(f" {span.cell.folded[span.start : span.end]}", 1)
         or re.search(r"^M\. |@|www\.|https?:|[€$£%]|\d[.,/]\d", text)
     ):
         return False
@@ -156,3 +164,15 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         return False
     lower = sum(word.islower() and word not in _SMALL_WORDS for word in words)
     return lower <= 2 if text[0].isupper() else len(words) <= 2
+
+
+def owns_host(name: str, host: str) -> bool:
+    key, words = name_key(name), plain_words(name)
+    for part in host.replace("-", "").split(".")[:-1]:
+        if len(part) >= 3 and (part == key or part == words[0] or (len(key) >= 4 and key in part)):
+            return True
+        if len(part) >= 5 and (
+            key.startswith(part) or sum(len(word) for word in words if word in part) >= len(part) > len(words[0])
+        ):
+            return True
+    return False

@@ -15,7 +15,7 @@ from billtray.reading.vocabulary import Tag
 
 _OF_OTHER_THINGS = (
     *(Tag.ORDER, Tag.ORDER_NUMBER, Tag.CITED, Tag.OTHER_NUMBER, Tag.CUSTOMER, Tag.CONTACT, Tag.REGISTER),
-    *(Tag.TAX_ID, Tag.CUSTOMER_TAX_ID, Tag.BANK, Tag.BANK_ACCOUNT, Tag.ACCOUNT),
+    *(Tag.TAX_ID, Tag.CUSTOMER_TAX_ID, Tag.BANK, Tag.BANK_ACCOUNT, Tag.ACCOUNT, Tag.PAYMENT_NUMBER),
 )
 _OWN = (
     Tag.INVOICE_NUMBER,
@@ -47,7 +47,9 @@ def find_number(document: Document, titles: list[Title], subject: str) -> tuple[
         for found in document.values_of(label, document.identifiers_in)
     }
     if not by_page and _offer_unlabelled(document, taken, options):
-        _trust_only_number(options)
+        _trust_only_number(document, titles, options)
+    if all(option.score < PLAUSIBLE or key in taken for key, option in options.items()):
+        _offer_sale_number(document, titles, options)
     for key, option in options.items():
         if key in taken and option.score < STRONG:
             option.limit(RULED_OUT, taken[key].why)
@@ -125,6 +127,8 @@ def _labelled_numbers(document: Document, titles: list[Title]) -> Iterator[tuple
 
 def _label_score(document: Document, found: Labelled[Span], titled: dict[Label, Title]) -> float:
     label, value = found.label, found.value
+    if value.after in ("-", "/"):
+        return 0.45  # it goes on in the next line
     if label.means(Tag.REFERENCE):
         return PLAUSIBLE if label.opens else 0.3
     if label.means(Tag.NUMBER):
@@ -164,6 +168,9 @@ def _bare_score(document: Document, found: Labelled[Span], titled: dict[Label, T
         and not above.has(*_OWN)
     ):
         return RULED_OUT
+    heading = min(document.rows[cell.row - 1], key=lambda other: abs(other.left - cell.left))
+    if heading.opens_with(Tag.CUSTOMER) and len(heading.words) == 1 and heading.left > cell.left:
+        return PLAUSIBLE  # centred over its box
     near = (title for title in titled.values() if title.label.means(*_OWN, Tag.STATEMENT))
     rows = [cell.row - title.label.cell.row for title in near if title.label.cell.page == cell.page]
     if not any(-2 <= each <= 5 for each in rows) or (found.relation == "under" and len(found.value.text) < 3):
@@ -195,11 +202,29 @@ def _offer_unlabelled(document: Document, taken: dict[str, Labelled[Span]], opti
     return len(free) == 1
 
 
-def _trust_only_number(options: Options) -> None:
-    """A credit note must have a number of its own, so its only "invoice number" is that."""
+def _trust_only_number(document: Document, titles: list[Title], options: Options) -> None:
+    """A document must have a number of its own: a credit note's "invoice number", or the "Ref." under a title."""
+    under_title = {title.label.cell.row + 1 for title in titles if title.alone and title.label.means(*_OWN)}
+    cites_invoice = any(not label.opens and label.text.islower() for label in document.labels(Tag.INVOICE))
     for option in options.values():
-        if option.score == _MAY_BE_CREDITED:
+        cell = option.span.cell if option.span else None
+        is_reference = cell is not None and cell.row in under_title and cell.opens_with(Tag.REFERENCE)
+        if is_reference or (option.score == _MAY_BE_CREDITED and not cites_invoice):
             option.support(0.3, "it has no other number")
+
+
+def _offer_sale_number(document: Document, titles: list[Title], options: Options) -> None:
+    """A receipt without a number of its own goes by that of its order or payment."""
+    if not any(title.kind == Tag.RECEIPT and title.alone for title in titles):
+        return
+    labels = document.labels(Tag.ORDER, Tag.ORDER_NUMBER, Tag.PAYMENT_NUMBER)
+    found = {
+        number_key(each.value.text): each
+        for label in labels
+        for each in document.values_of(label, document.identifiers_in)
+    }
+    for key, each in found.items():
+        options.offer(each.value.text, STRONG, each.value, f"{each.why}, and the receipt has no other number", key)
 
 
 def _may_hold_number(document: Document, cell: Cell) -> bool:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from billtray.domain.suppliers import name_key, plain_words, resembles
+from billtray.reading.layout.dates import find_dates
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.names import company_in, has_postcode, is_address, legal_form, name_at, stated_name
 from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
 from billtray.reading.vocabulary import Tag
 
+CREDENTIALS = (Tag.REGISTER, Tag.TAX_ID, Tag.CONTACT, Tag.BANK_ACCOUNT)
 _ROLES = (Tag.CUSTOMER, Tag.SUPPLIER, Tag.PAYEE)
 _ENDS_A_BLOCK = (
     *_ROLES,
@@ -23,6 +25,7 @@ _ENDS_A_BLOCK = (
     Tag.DUE,
     Tag.CREDIT_NOTE,
 )
+_REST_OF_ADDRESS = re.compile(r" ?[-–—·•|●▪*/,] ?.*(\d(?!-\d)\D+(\d{4}|\d\w? \d[A-Z]{2})|\d{4}(?!-\d)\D+\d)")
 _LONGEST_BLOCK = 10  # lines
 
 
@@ -34,7 +37,17 @@ class Mention:
 
     @property
     def has_address(self) -> bool:
-        return any(map(is_address, self.block[1:6]))
+        return any(map(is_address, self.block[1:6])) or self.is_return_address
+
+    @property
+    def is_return_address(self) -> bool:
+        """The name begins a line that holds a whole address."""
+        return (
+            self.name.start < 3
+            and bool(_REST_OF_ADDRESS.match(self.name.after))
+            and is_address(self.name.cell)
+            and not any(find_dates(self.name.cell))
+        )
 
     def is_as(self, role: Tag) -> bool:
         return self.label is not None and self.label.means(role)
@@ -53,8 +66,16 @@ class Party:
         return min(self.mentions, key=lambda m: (legal_form(m.name) is None, m.label is None, m.name.start > 0)).name
 
     @property
+    def is_seller(self) -> bool:
+        """By a label."""
+        return any(mention.is_as(Tag.SUPPLIER) for mention in self.mentions)
+
+    @property
     def cells(self) -> set[Cell]:
         return {cell for mention in self.mentions for cell in (mention.name.cell, *mention.block)}
+
+    def has(self, *tags: Tag) -> bool:
+        return any(cell.has(*tags) for cell in self.cells)
 
 
 class Parties:
@@ -65,23 +86,45 @@ class Parties:
         self.all = _grouped(mentions + list(self._unlabelled(mentions)))
         for party in self.all:
             own = any(_is_own(mention.name.text, name) for mention in party.mentions for name in own_names)
-            party.is_customer = own or any(mention.is_as(Tag.CUSTOMER) for mention in party.mentions)
+            labelled = any(mention.is_as(Tag.CUSTOMER) for mention in party.mentions)
+            party.is_customer = own or labelled or self._is_addressee(party)
             if party.is_customer:
                 self.customer_cells |= party.cells
 
     def in_foot(self, cell: Cell) -> bool:
-        return self._document.depth(cell) > 0.85 or cell.row >= max(len(self._document.rows) - 4, 12)
+        document = self._document
+        body = min((12, *(row + 1 for row in document.priced_rows if row > 6)))
+        return document.depth(cell) > 0.85 or cell.row >= max(len(document.rows) - 4, body)
+
+    def in_imprint(self, mention: Mention) -> bool:
+        cell = mention.name.cell
+        return self.in_foot(cell) and (
+            "©" in cell.text or any(other.has(*CREDENTIALS) for other in self._document.near(cell, 3))
+        )
 
     def block_from(self, first: Cell) -> list[Cell]:
         """The lines that follow one another closely, and share an edge or their middle."""
         document, block = self._document, [first]
         while len(block) < _LONGEST_BLOCK and (cell := self._next_line(block)):
             aligned = any(_aligned(cell, other) for other in (first, block[-1]))
-            ends = cell.labels and cell.labels[0].start == 0 and cell.labels[0].means(*_ENDS_A_BLOCK)
+            ends = cell.opens_with(*_ENDS_A_BLOCK)
             if not aligned or (ends and not legal_form(cell.span())) or cell.row in document.table_heads:
                 break
             block.append(cell)
         return block
+
+    def _is_addressee(self, party: Party) -> bool:
+        """Its address has a line for somebody's attention, or stands under another's return address."""
+        first = party.mentions[0]
+        if not first.has_address or any(
+            m.label or m.is_return_address or self.in_foot(m.name.cell) for m in party.mentions
+        ):
+            return False
+        above = self._document.above(first.name, 3)
+        if any(cell and cell.opens_with(Tag.ATTENTION) for cell in (above, *first.block[:3])):
+            return True
+        senders = (m for other in self.all if other is not party for m in other.mentions if m.name.cell is above)
+        return any(m.is_return_address and _aligned(m.name.cell, first.name.cell) and not m.label for m in senders)
 
     def _next_line(self, block: list[Cell]) -> Cell | None:
         """An address may be set wide, until its postcode ends it."""
@@ -152,9 +195,12 @@ class Parties:
                 continue
             if name:
                 block = self.block_from(cell)
+                mention = Mention(name, None, block)
+                if mention.is_return_address:
+                    del block[1:]  # what follows is the addressee
                 if any(map(is_address, block[1:4])):
                     inside.update(block[1:])
-                yield Mention(name, None, block)
+                yield mention
             elif has_form and (company := company_in(cell)):
                 yield Mention(company)
 
@@ -175,6 +221,8 @@ class Parties:
         document = self._document
         if cell.row in document.table_heads:
             return True
+        if cell.has(Tag.REGISTER):
+            return False  # its amount is a share capital
         heads = (head for head in document.table_heads if head < cell.row)
         return cell.row in document.priced_rows and any(document.rows[head][0].page == cell.page for head in heads)
 

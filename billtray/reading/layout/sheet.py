@@ -44,6 +44,9 @@ class Cell:
     def has(self, *tags: Tag) -> bool:
         return not self.tags.isdisjoint(tags)
 
+    def opens_with(self, *tags: Tag) -> bool:
+        return bool(self.labels) and self.labels[0].start == 0 and self.labels[0].means(*tags)
+
     def span(self, start: int = 0, end: int | None = None) -> "Span":
         return Span(self, start, len(self.text) if end is None else end)
 

@@ -74,7 +74,8 @@ class Sums:
                 yield Sum(net, tax, f"it holds the tax of {tax} on {net}")
         for net in self.nets:
             tax = total - net
-            if tax > 0 and tax in self.printed and any(is_tax_on(tax, net, rate) for rate in self._rates):
+            said = total in self.sizes(Role.GROSS) and not taxes and tax <= net * _HIGHEST_RATE
+            if tax > 0 and tax in self.printed and (said or any(is_tax_on(tax, net, rate) for rate in self._rates)):
                 yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
         if not any(figure.size for figure in self._figures if figure.role == Role.TAX and figure.plain):
             for extra in self._extras:

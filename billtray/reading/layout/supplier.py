@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from billtray.domain.invoice import Field
 from billtray.domain.reading import Doubt
 from billtray.domain.reasons import Reason
-from billtray.domain.suppliers import name_key, plain_words
+from billtray.domain.suppliers import name_key, related
 from billtray.reading.layout.document import Document
-from billtray.reading.layout.names import is_address, legal_form
-from billtray.reading.layout.options import RULED_OUT, Option, Options, quoted
-from billtray.reading.layout.parties import Mention, Parties, Party
-from billtray.reading.layout.sheet import Cell
+from billtray.reading.layout.letterhead import LARGE, find_letterhead
+from billtray.reading.layout.names import legal_form, name_at, owns_host
+from billtray.reading.layout.options import RULED_OUT, STRONG, Option, Options, quoted
+from billtray.reading.layout.parties import CREDENTIALS, Mention, Parties, Party
+from billtray.reading.layout.sheet import Cell, Span
 from billtray.reading.vocabulary import Tag
 
 DOMAIN = re.compile(r"(?:(?P<user>[\w.+-]{1,40})@|www\.|https?://)(?P<host>(?:[a-z\d-]{1,40}\.){1,4}[a-z]{2,10})\b")
 _FIRM_MAILBOX = re.compile(r"info|hello|contact|kontakt|office|sales|support|billing|service|mail|help|team")
-_LETTERHEAD = 0.14  # of the page's height; an envelope's window starts below it
-_CREDENTIALS = (Tag.REGISTER, Tag.TAX_ID, Tag.CONTACT, Tag.BANK_ACCOUNT)
 
 
 class SupplierFinder:
@@ -35,7 +34,9 @@ class SupplierFinder:
         self._addressed = [party for party in self._open if any(m.has_address or m.label for m in party.mentions)]
         self._firms = [party for party in self._open if party in self._addressed or legal_form(party.name)]
         self._has_customer = any(party.is_customer for party in parties.all)
-        self._letterhead = self._find_letterhead()
+        self._letterhead = find_letterhead(
+            document, parties, self._addressed, [match["host"] for _, match in self._domains]
+        )
         self.options = Options()
         self.party_of: dict[str, Party] = {}
         for party in parties.all:
@@ -43,6 +44,7 @@ class SupplierFinder:
         if all(option.score < 0.6 for option in self.options.values()):
             self._offer_by_mailbox()
         if best := self.options.best:
+            self._weigh_rivals(best)
             self._doubt_second_letterhead(best)
 
     @property
@@ -51,7 +53,7 @@ class SupplierFinder:
         return self.party_of.get(name_key(best.value)) if best and best.score > RULED_OUT else None
 
     def cells_with_domain_of(self, name: str) -> list[Cell]:
-        return [cell for cell, match in self._domains if _owns(name, match["host"])]
+        return [cell for cell, match in self._domains if owns_host(name, match["host"])]
 
     def _offer_by_mailbox(self) -> None:
         """Where the name is only a logo, a sentence may still spell what "hello@" is followed by."""
@@ -67,7 +69,7 @@ class SupplierFinder:
 
     def _weigh(self, party: Party) -> None:
         name = party.name
-        option = Option(name.text.rstrip(" ,"), 0.3, name)
+        option = Option(self._whole_name(name), 0.3, name)
         if party.is_customer:
             option.limit(0.1, "it is the customer")
         elif party not in self._open:
@@ -85,6 +87,14 @@ class SupplierFinder:
         self.options[name_key(option.value)] = option
         self.party_of[name_key(option.value)] = party
 
+    def _whole_name(self, name: Span) -> str:
+        """In large type, a long name takes two lines."""
+        document, text = self._document, name.text.rstrip(" ,")
+        large = name.cell.height > LARGE * document.line_height
+        above = document.above(name, 0.5) if large and legal_form(name) else None
+        start = name_at(above) if above and abs(above.height - name.cell.height) < 1 else None
+        return f"{start.text} {text}" if start and not related(start.text, text) else text
+
     def _grounds(self, party: Party) -> Iterator[tuple[float, str]]:
         """An unlabelled customer has a legal form and an address too, so these two alone never suffice."""
         mentions = party.mentions
@@ -92,38 +102,52 @@ class SupplierFinder:
         addressed = any(mention.has_address for mention in mentions)
         for mention in mentions:
             if mention.label and mention.is_as(Tag.SUPPLIER):
-                yield 0.65, f"stands by {quoted(mention.label.text)}"
+                salesperson = mention.label.means(Tag.PERSON) and not (has_form or addressed)
+                yield 0.35 if salesperson else 0.65, f"stands by {quoted(mention.label.text)}"
                 break
         if any(mention.is_as(Tag.PAYEE) for mention in mentions):
-            yield 0.3, "it is to be paid"
+            yield 0.25, "it is to be paid"
         if has_form:
             yield 0.15, "it has a legal form"
         if addressed:
             yield 0.1, "an address follows it"
         if party is self._letterhead:
             yield 0.35, "it heads the first page"
-        if any(map(self._is_return_address, mentions)):
+        if any(mention.is_return_address for mention in mentions):
             yield 0.35, "it begins a one-line address"
-        elif (has_form or addressed) and any(self._in_imprint(mention) for mention in mentions):
+        elif (has_form or addressed) and any(self._parties.in_imprint(mention) for mention in mentions):
             yield 0.35, "it stands in the foot, among a firm's particulars"
-        elif any(cell.has(*_CREDENTIALS) for m in mentions if m.has_address for cell in m.block):
+        elif any(cell.has(*CREDENTIALS) for m in mentions if m.has_address for cell in m.block):
             yield 0.1, "a phone or tax number follows it"
         yield from self._domain_grounds(party)
+        yield from self._grounds_by_exclusion(party, has_form, addressed)
+
+    def _grounds_by_exclusion(self, party: Party, has_form: bool, addressed: bool) -> Iterator[tuple[float, str]]:
+        above = self._document.above(party.name, 1)
+        if above and above.text.endswith(":") and not above.labels:
+            return  # a role that the vocabulary lacks
         rivals = [other for other in self._firms if other is not party]
+        owns_domain = bool(self.cells_with_domain_of(party.name.text))
         if not rivals and party is self._letterhead:
-            yield 0.2, "no other firm could be meant"
+            if has_form or addressed or owns_domain or not self._domains:
+                yield 0.2, "no other firm could be meant"
+        elif not rivals and not (addressed or has_form) and owns_domain and self._parties.customer_cells:
+            yield 0.35, "no other firm could be meant"
         elif not rivals and (addressed or has_form) and self._has_customer:
-            yield 0.3, "it is the only firm besides the customer"
+            at_head = party.name.cell.row < min(self._document.priced_rows | self._document.table_heads, default=0)
+            yield 0.3 if has_form or at_head else 0.2, "it is the only firm besides the customer"
         elif party is self._letterhead and (self._has_customer or (addressed and len(self._addressed) > 1)):
             yield 0.1, "the customer is another"
-        elif addressed and any(self._faces_customer(mention) for mention in mentions):
+        elif addressed and any(self._faces_customer(mention) for mention in party.mentions):
             yield 0.25, "its address stands beside the customer's"
+        elif self._faces_bare_address(party):
+            yield 0.15, "the address beside it has no such numbers"
 
     def _domain_grounds(self, party: Party) -> Iterator[tuple[float, str]]:
         own_cells = party.cells
         best = (0.0, "")
         for cell, match in self._domains:
-            if _owns(party.name.text, match["host"]):
+            if owns_host(party.name.text, match["host"]):
                 # Customers' own addresses are printed too, mostly in their block.
                 if match["user"] and not _FIRM_MAILBOX.fullmatch(match["user"]):
                     points = 0.05 if cell in own_cells else 0.15
@@ -134,41 +158,25 @@ class SupplierFinder:
                 best = max(best, (points, f"it matches {match['host']}"))
         if best[0]:
             yield best
-        if self._sender and _owns(party.name.text, self._sender["host"]):
+        if self._sender and owns_host(party.name.text, self._sender["host"]):
             yield 0.05, "it matches the mail's sender"  # a mere hint, as customers forward their invoices
 
-    def _find_letterhead(self) -> Party | None:
-        """The party named first, unless another is level with it or it sits where a customer's address would."""
-        document = self._document
-        named = sorted(
-            (
-                (m, party)
-                for party in self._parties.all
-                for m in party.mentions
-                if m.name.cell.page == 0 and m.name.start < 3
-            ),
-            key=lambda pair: pair[0].name.cell.top,
-        )
-        if not named:
-            return None
-        first, party = named[0]
-        cell = first.name.cell
-        solid = [(m, other) for m, other in named if m.has_address or legal_form(m.name)]
-        if not any(other is party for _, other in solid) or not legal_form(party.name):
-            # A slogan or a person above the firm's name.
-            party = next((other for m, other in solid if m.name.cell in first.block[1:3] and legal_form(m.name)), party)
-        level = [other for m, other in solid if other is not party and m.name.cell.top < cell.bottom + cell.height / 2]
-        if any(not other.is_customer and other.mentions[0].name.cell not in first.block for other in level):
-            return None
-        earlier = [other for other in document.cells[: document.cells.index(cell)] if other.row < cell.row]
-        if any(is_address(other) and len(other.text) > 10 for other in earlier):
-            return None  # the letterhead is a logo and an address
-        high = document.depth(cell) < _LETTERHEAD and len(earlier) < 8
-        first_words = len(earlier) < 3 and document.depth(cell) < 0.35
-        till_roll = len(self._addressed) == 1 and any(
-            line.has(Tag.CONTACT) and "@" not in line.text for line in first.block
-        )
-        return party if high or (first_words and (self._has_customer or not first.has_address or till_roll)) else None
+    def _weigh_rivals(self, best: Option) -> None:
+        """A firm's own brand is no rival. A marketplace or a factor may say more of itself than the seller does."""
+        chosen = self.best_party
+        if chosen is None:
+            return
+        for key, party in self.party_of.items():
+            rival = self.options[key]
+            if party is chosen or rival.score < 0.7:
+                continue
+            has_form = legal_form(party.name) is not None
+            claims = party.is_seller or (party is self._letterhead and not chosen.is_seller)
+            if related(rival.value, best.value):
+                if legal_form(chosen.name) and (not has_form or name_key(best.value).endswith(key)):
+                    rival.limit(0.6, f"it is a brand of {best.value}")
+            elif has_form and rival.score >= STRONG and (claims or best.score - rival.score < 0.3):
+                best.limit(rival.score + 0.01, f"but {rival.value} could be meant too")
 
     def _doubt_second_letterhead(self, best: Option) -> None:
         """Two firms' invoices in one file may share a number."""
@@ -187,24 +195,15 @@ class SupplierFinder:
         labelled = any(cell.has(Tag.CUSTOMER) and cell in self._parties.customer_cells for cell in row)
         return labelled and mention.has_address and len(self._addressed) == 1
 
-    def _is_return_address(self, mention: Mention) -> bool:
-        rest = mention.name.after
-        return (
-            mention.name.start < 3
-            and bool(re.match(r" ?[-–—·•|●▪*/,] ?\S.*(\d\D+\d{4}|\d{4}\D+\d)", rest))
-            and is_address(mention.name.cell)
-        )
-
-    def _in_imprint(self, mention: Mention) -> bool:
-        document, cell = self._document, mention.name.cell
-        if not self._parties.in_foot(cell):
+    def _faces_bare_address(self, party: Party) -> bool:
+        if self._has_customer or len(self._addressed) != 2 or party not in self._addressed:
             return False
-        return "©" in cell.text or any(other.has(*_CREDENTIALS) for other in document.near(cell, 3))
+        other = next(each for each in self._addressed if each is not party)
+        level = abs(other.name.cell.row - party.name.cell.row) <= 1
+        return level and party.has(Tag.CONTACT) and party.has(Tag.TAX_ID, Tag.REGISTER) and not other.has(*CREDENTIALS)
 
     def _is_bystander(self, party: Party) -> bool:
-        if any(mention.is_as(Tag.SUPPLIER) for mention in party.mentions):
-            return False
-        return all(map(self._stands_by, party.mentions))
+        return not party.is_seller and all(map(self._stands_by, party.mentions))
 
     def _stands_by(self, mention: Mention) -> bool:
         document, cell = self._document, mention.name.cell
@@ -225,15 +224,3 @@ class SupplierFinder:
         # Philippine invoices name their accredited printer at the foot.
         imprint = any(re.search(r"accredit|printer|to print", each.folded) for each in document.near(cell, 3))
         return imprint and cell.row >= len(document.rows) - 8
-
-
-def _owns(name: str, host: str) -> bool:
-    key, words = name_key(name), plain_words(name)
-    for part in host.replace("-", "").split(".")[:-1]:
-        if len(part) >= 3 and (part == key or part == words[0] or (len(key) >= 4 and key in part)):
-            return True
-        if len(part) >= 5 and (
-            key.startswith(part) or sum(len(word) for word in words if word in part) >= len(part) > len(words[0])
-        ):
-            return True
-    return False

@@ -1,5 +1,6 @@
 """The total with tax, as against subtotals and the balance due."""
 
+import re
 from decimal import Decimal
 
 from billtray.domain.content import Method
@@ -7,6 +8,7 @@ from billtray.domain.invoice import Field, as_text
 from billtray.domain.reading import Doubt
 from billtray.domain.reasons import Reason
 from billtray.reading.layout.amounts import Amount
+from billtray.reading.layout.country import is_in_english
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.figures import Figure, Role, find_figures
 from billtray.reading.layout.options import PLAUSIBLE, RULED_OUT, STRONG, Option, Options, quoted
@@ -16,6 +18,7 @@ from billtray.reading.vocabulary import Tag
 
 _SCORES = {Role.GROSS: 0.85, Role.TOTAL: 0.82, Role.DUE: 0.8, Role.AMOUNT: 0.6}
 _SETTLEMENTS = (Role.PAID, Role.WITHHELD, Role.BROUGHT_FORWARD)
+_PAGE_COUNT = re.compile(r"(?:Page|Seite|P[aá]gina|Stron?a|Strana):? \d ?(?:/|[a-z]{1,3}) ?(\d)\b")
 _MOST_OPTIONS = 12
 
 
@@ -85,16 +88,25 @@ class Totals:
         if largest := max(reversed(money), key=lambda amount: abs(amount.value), default=None):
             clear = largest not in labelled and all(option.score < STRONG for option in self.options.values())
             self._offer(largest, PLAUSIBLE if clear else 0.3, "it is the largest amount")
-            # In much of Asia a "net total" is the one after tax.
-            nets = (figure for figure in self.figures if figure.role == Role.NET and figure.plain)
-            last = next((figure for figure in nets if figure.size == abs(largest.value)), None)
-            if (
-                last
-                and (found := self._sums.explain(last.amount))
-                and found.net in self._sums.sizes(Role.TOTAL, Role.NET)
-                and found.tax
-            ):
-                self._offer(last.amount, 0.7, f"stands by {quoted(last.label.text)}")
+            for figure in labelled.values():
+                if figure.plain and figure.size == abs(largest.value) and (score := self._stand_in(figure, money)):
+                    self._offer(figure.amount, score, f"stands by {quoted(figure.label.text)}")
+
+    def _stand_in(self, largest: Figure, money: list[Amount]) -> float:
+        """How well what was paid, or a net amount, does for a total that has no label of its own."""
+        if largest.role == Role.PAID and largest.amount.value > 0:
+            if any(option.score >= STRONG and Decimal(option.value) for option in self.options.values()):
+                return 0
+            # Cash that was handed over is printed once, and nothing adds up to it.
+            repeated = sum(abs(amount.value) == largest.size for amount in money) > 1
+            return STRONG if repeated or len(money) == 1 else 0.65
+        if largest.role != Role.NET:
+            return 0
+        untaxed = self._document.labels(Tag.NO_TAX) and not any(self._sums.taxes)
+        # In much of Asia a "net total" is the one after tax.
+        found = self._sums.explain(largest.amount)
+        after_tax = found and found.tax and found.net in self._sums.sizes(Role.TOTAL, Role.NET)
+        return 0.7 if untaxed or after_tax else 0
 
     def _add_up(self, option: Option) -> None:
         size = Decimal(option.value)
@@ -103,7 +115,8 @@ class Totals:
         for amount in spans:
             if isinstance(amount, Amount) and (found := self._sums.explain(amount)):
                 self._explained[size] = found
-                taxed = bool(found.tax) and size == max(self._sums.printed) and bool(printings)
+                holds_all_tax = self._sums.sizes(Role.TAX) == [found.tax] and size in self._sums.sizes(Role.GROSS)
+                taxed = bool(found.tax and printings) and (size == max(self._sums.printed) or holds_all_tax)
                 option.support(0.27 if taxed and option.score < STRONG else 0.15, found.why)
                 return
 
@@ -161,32 +174,62 @@ class Totals:
         roles = self._roles.get(size, set())
         amount = best.span
         assert isinstance(amount, Amount)
-        if not explained and amount.value.as_tuple().exponent not in (0, -1, -2):
+        if not amount.has_cents and re.fullmatch(r" \d\d", amount.after):
+            return f"{amount.text} may be followed by its cents."
+        if self._has_doubtful_mark(amount, explained):
             return f"{amount.text} could be thousands or decimals."
         if not size and roles == {Role.DUE}:
             return "Nothing is left to pay, and no total was found."
+        if roles == {Role.TOTAL} and not self._sums.taxes and (cut := self._missing_page()):
+            return f"It says {quoted(cut)}, so the total may be on a page that is missing."
         for figure in self.figures:
-            settles = figure.role in _SETTLEMENTS and figure.size not in (0, size) and figure.plain
+            settles = figure.role in _SETTLEMENTS and figure.size not in (0, size)
+            settles = settles and (figure.plain or size + figure.size in self._sums.printed)
             before = figure.amount.cell.row < amount.cell.row or roles == {Role.DUE}
             if settles and before and not explained and Role.GROSS not in roles:
                 return f"{size} may be a balance, after {quoted(figure.label.text)} of {figure.size}."
+        if roles == {Role.DUE} and (deduction := self._unknown_deduction(amount.value)):
+            return f"{size} may be a balance, after {deduction.text}."
         for other in self.options.values():
             rival = Decimal(other.value)
             if other is best or other.score < STRONG or (amount is taught and rival not in self._explained):
                 continue
             if rival > size or not explained or Role.GROSS in self._roles.get(rival, ()) or _comes_before(best, other):
                 return f"Both {size} and {rival} are given as the total, and nothing explains the difference."
-        if later := self._larger_below(amount, size):
-            return f"A larger amount, {later.text}, stands under {amount.text}."
+        if larger := self._larger_near(amount, size, explained):
+            return f"A larger amount, {larger.text}, stands near {amount.text}."
         return None
 
-    def _larger_below(self, amount: Amount, size: Decimal) -> Amount | None:
-        """The real total may follow under a label that the vocabulary lacks."""
+    def _has_doubtful_mark(self, amount: Amount, explained: bool) -> bool:
+        """Dinars have three decimals, so 125.500 is thousands only where the language groups them so."""
+        if amount.value.as_tuple().exponent not in (0, -1, -2):
+            return not explained
+        grouped = None if self._document.decimal_mark else re.fullmatch(r"\D*\d{1,3}([.,])\d{3}[^\d.,]*", amount.text)
+        return grouped is not None and (grouped[1] == ".") == is_in_english(self._document)
+
+    def _unknown_deduction(self, due: Decimal) -> Amount | None:
+        """One that leads to the amount due, and may as well be a payment as a discount."""
+        if (found := self._explained.get(abs(due))) and found.tax:
+            return None
+        discounts = self._sums.sizes(Role.ADJUSTMENT)
+        negative = (each for each in self._document.amounts if each.value < 0 and each.looks_like_money)
+        return next(
+            (each for each in negative if -each.value not in discounts and due - each.value in self._sums.printed), None
+        )
+
+    def _missing_page(self) -> str | None:
+        counts = _PAGE_COUNT.finditer(self._document.text)
+        return next((count[0] for count in counts if int(count[1]) > len(self._document.pages)), None)
+
+    def _larger_near(self, amount: Amount, size: Decimal, explained: bool) -> Amount | None:
+        """The real total may follow under a label that the vocabulary lacks, or precede a part that is due now."""
         known = {figure.amount for figure in self.figures if figure.role not in _SCORES or figure.plain}
         last = max((each.amount.cell.row for each in self.figures if each.size == size), default=amount.cell.row)
-        for row in self._document.rows[last + 1 : last + 5]:
+        reckoned = explained or Role.GROSS in self._roles.get(size, ()) or self._sums.sizes(Role.ADJUSTMENT)
+        for row in self._document.rows[last + 1 if reckoned else max(last - 4, 0) : last + 5]:
             for other in self._document.amounts_in(row[-1]):
-                aligned = other.cell.left < amount.cell.right and amount.cell.left < other.cell.right
+                in_column = other.cell.left < amount.cell.right and amount.cell.left < other.cell.right
+                aligned = in_column or other.cell.row == last
                 foreign = _in_other_currency(other, amount)
                 larger = other.has_cents and other.value * amount.value > size * size and not other.after.strip()
                 if larger and aligned and other not in known and not foreign and not other.cell.has(Tag.REGISTER):

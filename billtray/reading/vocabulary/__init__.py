@@ -21,12 +21,14 @@ class Tag(StrEnum):
     RECEIPT = auto()
     CREDIT_NOTE = auto()
     CORRECTION = auto()  # may raise or lower an earlier invoice
+    REFUND = auto()  # too weak for a title, and enough to doubt an invoice that has none
     STATEMENT = auto()  # an invoice only if it bills one period
     ORDER = auto()
     CITED = auto()  # other documents that an invoice may name: quotes, delivery notes, contracts
     NOT_INVOICE = auto()  # headings that no invoice has
     TERMS = auto()
-    DISCLAIMER = auto()  # "this is not an invoice"
+    DISCLAIMER = auto()  # "this is not an invoice", and self-billing, where the buyer writes it
+    FOLLOW_UP = auto()  # what a reminder or a notice of payment says, in case its heading is unknown
     ORNAMENT = auto()  # may stand beside a title without changing it: "original", "copy"
     EARLIER = auto()  # makes the label after it speak of another document
 
@@ -37,12 +39,14 @@ class Tag(StrEnum):
     DOCUMENT_NUMBER = auto()
     ORDER_NUMBER = auto()
     OTHER_NUMBER = auto()
+    PAYMENT_NUMBER = auto()  # numbers a receipt that has no other
     REFERENCE = auto()  # often repeats the invoice number
 
     DATE = auto()
     ISSUE_DATE = auto()
     DUE_DATE = auto()
     OTHER_DATE = auto()
+    EVENT_DATE = auto()  # of the sale or its payment; dates a document that has no other
     PERIOD = auto()
     DAYS = auto()
 
@@ -52,6 +56,7 @@ class Tag(StrEnum):
     DUE = auto()
     NET = auto()
     TAX = auto()
+    NO_TAX = auto()  # says why none is charged
     INCLUDING = auto()
     EXCLUDING = auto()
     PLUS = auto()
@@ -73,6 +78,8 @@ class Tag(StrEnum):
     PAYEE = auto()
     NAME = auto()
     PERSON = auto()  # what follows is somebody's name, not a party's
+    ATTENTION = auto()  # marks an address as the recipient's
+    LETTER = auto()  # greetings, which show that there is a recipient
     THIRD_PARTY = auto()  # printers, software makers, carriers
     NOT_A_NAME = auto()
     STREET = auto()
