@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak install pins
+.PHONY: demo test lint bench soak install pins bytecode
 
 # Runs the real pipeline over made-up mail, or over your own invoices with FILES=some/folder.
 demo: .venv/product
 	@$(BIN)/billtray demo $(if $(FILES),--files "$(FILES)")
 
 # Installs what the tests need, where it may, and runs every check.
-test: lint
+test: lint bytecode
 	scripts/install-test-services
 	$(BIN)/pytest -n auto --dist loadgroup
 	BILLTRAY_TEST_STORE=postgres $(BIN)/pytest -n auto tests/pipeline/test_posting.py tests/pipeline/test_case_actions.py
@@ -21,10 +21,10 @@ lint: .venv/tools
 	$(BIN)/lint-imports --no-logo
 
 # ONLY="backlog reading" picks benchmarks; FILES=some/folder reads your own PDFs.
-bench: .venv/tools
+bench: .venv/tools bytecode
 	$(BIN)/python -m benchmarks $(ONLY) $(if $(FILES),--files "$(FILES)")
 
-soak: .venv/tools
+soak: .venv/tools bytecode
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.soak --postgres
 
@@ -35,6 +35,10 @@ install:
 # After a change to the dependencies in pyproject.toml. Needs uv.
 pins:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt
+
+# Where PYTHONDONTWRITEBYTECODE is set, each of hundreds of processes would compile the source again.
+bytecode: | $(BIN)/pip
+	$(BIN)/python -m compileall -q billtray cli daemon digest review watchdog
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Billtray needs Python 3.11 or newer. Name one with PYTHON=...")'
