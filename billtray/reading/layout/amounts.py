@@ -132,7 +132,12 @@ def find_amounts(cell: Cell, mark: str | None) -> Iterator[Amount]:
         if before and before[1] == "P" and figure.isdigit():
             before = None  # P1234 is a reference
         after = _SIGN_AFTER.match(text, end) if end < len(text) else None
-        if before and after and (len(_MEANINGS[before[1]]) == 1 or text[after.end() :].strip()[:1].isdigit()):
+        differs = before and after and not set(_MEANINGS[after[1]]) <= set(_MEANINGS[before[1]])
+        if (
+            before
+            and after
+            and ((differs and len(_MEANINGS[before[1]]) == 1) or text[after.end() :].strip()[:1].isdigit())
+        ):
             after = None  # it belongs to the next amount
         glued = start and _GLUED.search(text, max(start - 2, 0), start)
         if (glued and not before) or (not after and _PART_OF_MORE.match(text, end) and not _CREDIT.match(text, end)):

@@ -13,7 +13,7 @@ from billtray.reading.layout.dates import PrintedDate, dates_in
 from billtray.reading.layout.document import Document, Labelled
 from billtray.reading.layout.kind import Title, is_quoted
 from billtray.reading.layout.options import RULED_OUT, STRONG, Option, Options
-from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
+from billtray.reading.layout.sheet import PUNCTUATION, Label, Span
 from billtray.reading.vocabulary import Tag, fold, vocabulary
 
 _PLACE = re.compile(r"(?:[AÀV] )?([^\W\d][^\d,:]{1,30}?),? (?:([a-zì.]{1,4}) )?")  # "Berlin, den "
@@ -61,7 +61,7 @@ class Dates:
         for head in heads:
             if printed := self._following(head):
                 self.offer(options, printed, 0.92, "it follows the document's title or number")
-        self._offer_unlabelled(options, {head.cell for head in heads if head.cell.labels})
+        self._offer_unlabelled(options, {head.cell.row for head in heads if head.cell.labels})
         self._offer_event(options)
         return options
 
@@ -174,7 +174,7 @@ class Dates:
             )
         return None
 
-    def _offer_unlabelled(self, options: Options, headings: set[Cell]) -> None:
+    def _offer_unlabelled(self, options: Options, heading_rows: set[int]) -> None:
         document = self._document
         free = [each for each in document.dates if each not in self.taken and not _in_range(each)]
         head = [each for each in free if each.cell.page == 0 and not document.is_priced(each.cell)]
@@ -193,7 +193,13 @@ class Dates:
                 self.offer(options, printed, 0.82, "it follows the name of a place, as in a letter")
             elif labelled:
                 self.offer(options, printed, 0.3, "it has no label")
-            elif left in headings and not printed.before and ends and not headed:
+            elif (
+                printed.cell.row in heading_rows
+                and left in document.with_digits
+                and not printed.before
+                and ends
+                and not headed
+            ):
                 self.offer(options, printed, 0.8, "it stands by itself beside the title or number")
             elif not lead and ends and not headed and distinct == 1 and document.depth(printed.cell) < 0.4:
                 self.offer(options, printed, 0.8, "it stands by itself at the head, and no other date could be meant")

@@ -146,9 +146,11 @@ def _unknown_heading(document: Document, main: Title) -> Cell | None:
         names_paper = cell.opens_with(Tag.STATEMENT, Tag.CITED)
         if (names_paper or cell.has(*_CREDITS)) and cell not in document.with_digits and not legal_form(cell.span()):
             return cell
-    return next(
-        (label.cell for label in document.labels(Tag.REFUND) if label.opens and not label.after.strip(" :")), None
-    )
+    for label in document.labels(Tag.REFUND):
+        is_payment = len(label.phrase) == 1 and document.is_priced(label.cell)  # credit that was applied
+        if label.opens and not label.after.strip(" :") and not is_payment:
+            return label.cell
+    return None
 
 
 def _offer_statement(document: Document, titles: list[Title], options: Options) -> None:

@@ -129,7 +129,7 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
         or text[0] in "(["
         or len(words) > 10
         or text in SIGNS
-        or _legal_form().fullmatch(f" {span.cell.folded[span.start : span.end]}", 1)
+        or span.cell.folded[span.start : span.end].rstrip(".") in vocabulary().legal_forms
         or re.search(r"^M\. |@|www\.|https?:|[€$£%]|\d[.,/]\d", text)
     ):
         return False

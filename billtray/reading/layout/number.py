@@ -164,7 +164,7 @@ def _bare_score(document: Document, found: Labelled[Span], titled: dict[Label, T
     if (
         above
         and above not in document.with_digits
-        and above.has(Tag.CUSTOMER, Tag.SUPPLIER, Tag.ORDER, Tag.CITED)
+        and above.has(Tag.CUSTOMER, Tag.SUPPLIER, Tag.ORDER, Tag.CITED, Tag.ACCOUNT)
         and not above.has(*_OWN)
     ):
         return RULED_OUT

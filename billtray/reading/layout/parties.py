@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 from billtray.domain.suppliers import name_key, plain_words, resembles
@@ -26,20 +27,21 @@ _ENDS_A_BLOCK = (
     Tag.CREDIT_NOTE,
 )
 _REST_OF_ADDRESS = re.compile(r" ?[-–—·•|●▪*/,] ?.*(\d(?!-\d)\D+(\d{4}|\d\w? \d[A-Z]{2})|\d{4}(?!-\d)\D+\d)")
+_LETTER = re.compile(r"[^\W\d_]")
 _LONGEST_BLOCK = 10  # lines
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Mention:
     name: Span
     label: Label | None = None  # "Bill to", "Seller" and so on
     block: list[Cell] = field(default_factory=list)  # the name's line and those under it, where it heads them
 
-    @property
+    @cached_property
     def has_address(self) -> bool:
         return any(map(is_address, self.block[1:6])) or self.is_return_address
 
-    @property
+    @cached_property
     def is_return_address(self) -> bool:
         """The name begins a line that holds a whole address."""
         return (
@@ -93,8 +95,9 @@ class Parties:
 
     def in_foot(self, cell: Cell) -> bool:
         document = self._document
-        body = min((12, *(row + 1 for row in document.priced_rows if row > 6)))
-        return document.depth(cell) > 0.85 or cell.row >= max(len(document.rows) - 4, body)
+        if cell.row < len(document.rows) - 4:
+            return document.depth(cell) > 0.85
+        return document.depth(cell) > 0.85 or cell.row >= 12 or any(6 < row < cell.row for row in document.priced_rows)
 
     def in_imprint(self, mention: Mention) -> bool:
         cell = mention.name.cell
@@ -185,11 +188,14 @@ class Parties:
         for cell in document.cells:
             if (
                 cell in taken
+                or not _LETTER.search(cell.text)
                 or (0 < cell.page < last_page and 0.15 < document.depth(cell) < 0.85)
                 or self._in_table(cell)
             ):
                 continue
             has_form = legal_form(cell.span()) is not None
+            if cell in inside and not has_form:
+                continue
             name = name_at(cell) if not cell.is_prose or (has_form and is_address(cell)) else None
             if name and not (has_form and legal_form(name)) and (cell in inside or self._is_street(name)):
                 continue

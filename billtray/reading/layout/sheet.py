@@ -116,7 +116,7 @@ class Sheet:
         self.line_height = median(cell.height for cell in self.cells) if self.cells else 0
 
     def labels(self, *tags: Tag) -> list[Label]:
-        return list(dict.fromkeys(label for tag in tags for label in self._tagged.get(tag, ())))
+        return list(dict.fromkeys([label for tag in tags for label in self._tagged.get(tag, ())]))
 
     def right_of(self, cell: Cell) -> Cell | None:
         return next((other for other in self.rows[cell.row] if other.left > cell.left), None)
@@ -154,6 +154,8 @@ class Sheet:
             if (row[0].top - cell.bottom if step > 0 else cell.top - row[0].bottom) > reach:
                 break
             if shared := [other for other in row if other.left < right and left < other.right]:
+                if len(shared) == 1:
+                    return shared[0]
                 return max(shared, key=lambda other: min(right, other.right) - max(left, other.left))
             number += step
         return None
@@ -227,7 +229,7 @@ def _level(first: Cell, cell: Cell, tolerance: float) -> bool:
 def _mark(cell: Cell) -> None:
     """Finds the longest phrase at each place."""
     known = vocabulary()
-    cell.text = " ".join(word.text for word in cell.words)[:_LONGEST_CELL]
+    cell.text = " ".join([word.text for word in cell.words])[:_LONGEST_CELL]
     cell.folded = fold(cell.text)
     cell.tokens = tokens = known.tokens(cell.folded)
     first = 0

@@ -51,6 +51,8 @@ class Sums:
             return f"The net amount is {max(nets)} and no tax was found, but the total is {total}."
         if any(is_tax_on(tax, total, rate) for tax in taxes for rate in self._rates):
             return f"The tax of {taxes[-1]} seems to come on top of {total}."
+        if addition := self._unknown_addition(total):
+            return f"{addition.text} seems to come on top of {total}."
         if taxes and min(taxes) >= total:
             return f"The tax of {taxes[-1]} is no less than the total of {total}."
         return None
@@ -58,6 +60,13 @@ class Sums:
     def bridges(self, start: Decimal, end: Decimal, *roles: Role) -> bool:
         """Whether amounts with these roles make up the difference between two others."""
         return any(extra and agree(start + extra, end) for extra in signed_sums(self.sizes(*roles)))
+
+    def _unknown_addition(self, total: Decimal) -> Amount | None:
+        """An amount without a known label, just under the total, whose sum with it is printed too."""
+        row = max((figure.amount.cell.row for figure in self._figures if figure.size == total), default=-2)
+        known = {figure.amount for figure in self._figures}
+        under = (each for each in self._document.amounts if each.cell.row == row + 1 and each not in known)
+        return next((each for each in under if each.value > 0 and total + each.value in self.printed), None)
 
     def _explanations(self, amount: Amount, total: Decimal) -> Iterator[Sum]:
         bases = [*self.nets, *(size for size in self.sizes(Role.TOTAL, Role.AMOUNT) if size != total)]

@@ -17,6 +17,7 @@ from billtray.reading.vocabulary import Tag
 
 DOMAIN = re.compile(r"(?:(?P<user>[\w.+-]{1,40})@|www\.|https?://)(?P<host>(?:[a-z\d-]{1,40}\.){1,4}[a-z]{2,10})\b")
 _FIRM_MAILBOX = re.compile(r"info|hello|contact|kontakt|office|sales|support|billing|service|mail|help|team")
+_FROM = {("from",), ("von",), ("van",)}
 
 
 class SupplierFinder:
@@ -123,13 +124,15 @@ class SupplierFinder:
         yield from self._grounds_by_exclusion(party, has_form, addressed)
 
     def _grounds_by_exclusion(self, party: Party, has_form: bool, addressed: bool) -> Iterator[tuple[float, str]]:
+        if party is not self._letterhead and party not in self._firms and self._firms:
+            return
         above = self._document.above(party.name, 1)
         if above and above.text.endswith(":") and not above.labels:
             return  # a role that the vocabulary lacks
         rivals = [other for other in self._firms if other is not party]
         owns_domain = bool(self.cells_with_domain_of(party.name.text))
         if not rivals and party is self._letterhead:
-            if has_form or addressed or owns_domain or not self._domains:
+            if has_form or addressed or owns_domain or not self._has_traces_of_a_firm():
                 yield 0.2, "no other firm could be meant"
         elif not rivals and not (addressed or has_form) and owns_domain and self._parties.customer_cells:
             yield 0.35, "no other firm could be meant"
@@ -140,8 +143,13 @@ class SupplierFinder:
             yield 0.1, "the customer is another"
         elif addressed and any(self._faces_customer(mention) for mention in party.mentions):
             yield 0.25, "its address stands beside the customer's"
-        elif self._faces_bare_address(party):
-            yield 0.15, "the address beside it has no such numbers"
+
+    def _has_traces_of_a_firm(self) -> bool:
+        """A web address or a legal form that is no party's. The first words are then just a heading."""
+        parties = self._parties
+        loose = set(self._document.cells).difference(parties.customer_cells, *(party.cells for party in parties.all))
+        priced = self._document.priced_rows
+        return bool(self._domains) or any(cell.row not in priced and legal_form(cell.span()) for cell in loose)
 
     def _domain_grounds(self, party: Party) -> Iterator[tuple[float, str]]:
         own_cells = party.cells
@@ -166,16 +174,20 @@ class SupplierFinder:
         chosen = self.best_party
         if chosen is None:
             return
+        # "From" also starts a journey, or a forwarded mail.
+        is_firm = legal_form(chosen.name) is not None
+        vague = not is_firm and all(m.label and m.label.phrase in _FROM for m in chosen.mentions)
         for key, party in self.party_of.items():
             rival = self.options[key]
-            if party is chosen or rival.score < 0.7:
+            if party is chosen or rival.score < 0.6:
                 continue
             has_form = legal_form(party.name) is not None
-            claims = party.is_seller or (party is self._letterhead and not chosen.is_seller)
+            heads = party is self._letterhead
+            claims = party.is_seller or (heads and not chosen.is_seller) or best.score - rival.score < 0.3
             if related(rival.value, best.value):
-                if legal_form(chosen.name) and (not has_form or name_key(best.value).endswith(key)):
+                if is_firm and (not has_form or name_key(best.value).endswith(key)):
                     rival.limit(0.6, f"it is a brand of {best.value}")
-            elif has_form and rival.score >= STRONG and (claims or best.score - rival.score < 0.3):
+            elif (has_form and rival.score >= STRONG and claims) or (vague and heads):
                 best.limit(rival.score + 0.01, f"but {rival.value} could be meant too")
 
     def _doubt_second_letterhead(self, best: Option) -> None:
@@ -194,13 +206,6 @@ class SupplierFinder:
         row = self._document.rows[mention.name.cell.row]
         labelled = any(cell.has(Tag.CUSTOMER) and cell in self._parties.customer_cells for cell in row)
         return labelled and mention.has_address and len(self._addressed) == 1
-
-    def _faces_bare_address(self, party: Party) -> bool:
-        if self._has_customer or len(self._addressed) != 2 or party not in self._addressed:
-            return False
-        other = next(each for each in self._addressed if each is not party)
-        level = abs(other.name.cell.row - party.name.cell.row) <= 1
-        return level and party.has(Tag.CONTACT) and party.has(Tag.TAX_ID, Tag.REGISTER) and not other.has(*CREDENTIALS)
 
     def _is_bystander(self, party: Party) -> bool:
         return not party.is_seller and all(map(self._stands_by, party.mentions))

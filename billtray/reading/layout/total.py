@@ -176,6 +176,8 @@ class Totals:
         assert isinstance(amount, Amount)
         if not amount.has_cents and re.fullmatch(r" \d\d", amount.after):
             return f"{amount.text} may be followed by its cents."
+        if amount.before.endswith(" - ") and not explained and not is_in_english(self._document):
+            return f"The dash before {amount.text} could be a minus."
         if self._has_doubtful_mark(amount, explained):
             return f"{amount.text} could be thousands or decimals."
         if not size and roles == {Role.DUE}:
