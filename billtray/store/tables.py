@@ -135,7 +135,7 @@ tasks = _table(
     Column("claim", Text, index=True),
     Column("claimed_at", Moment),
     Column("lease_until", Moment),
-    Index(None, "lane", "rank", "id"),
+    Index(None, "lane", "rank", "mail_id", "id"),
 )
 
 suppliers = _table(

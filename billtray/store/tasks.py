@@ -35,7 +35,7 @@ _NEXT_DUE = (
             tasks.c.tried_at > bindparam("now"),  # the clock went back
         ),
     )
-    .order_by(tasks.c.rank, tasks.c.id)
+    .order_by(tasks.c.rank, tasks.c.mail_id, tasks.c.id)  # IMAP gives a burst of mail one time of arrival
     .limit(1)
 )
 # One conditional UPDATE, so that of two workers only one can win.

@@ -5,12 +5,16 @@ from datetime import date
 
 import pytest
 
+from billtray.clock import now
+from billtray.domain.delivery import Lane
 from billtray.domain.errors import Crashed
+from billtray.pipeline.polling import Poller
+from billtray.pipeline.runner import Runner
 from billtray.reading.reader import Reader
 from billtray.store import mails
 from tests.support import einvoices, scans
 from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, text_pdf, unsure_pdf
-from tests.support.mails import make_docx
+from tests.support.mails import make_docx, make_mail
 
 SUPPLIER = "Northwind Paper Ltd"
 TERMS = text_pdf(["General Terms and Conditions", "1. These terms govern every sale.", "2. Title passes on payment."])
@@ -44,6 +48,18 @@ def test_a_backlog_of_41_with_8_known_is_33_posts_and_no_model_call(any_office, 
     any_office.sweep()
     assert (any_office.mails(), any_office.cases()) == before
     assert (len(tracker.posts), any_office.site.counts()) == (33, {"PROCESSED": 33, "DUPLICATE": 8})
+
+
+def test_an_invoice_is_posted_before_a_correction_that_arrived_in_the_same_second(office):
+    arrived = now()
+    for subject, total in (("original", "120.00"), ("correction", "180.00")):
+        office.site.deliver(make_mail(subject, ("a.pdf", invoice_pdf("A-1", total))), received_at=arrived)
+    Poller().poll(office.wiring)
+    runner = Runner(office.wiring.store)
+    for lane in (Lane.TEXT, Lane.POSTING):
+        while runner.work(office.wiring, lane) is not None:
+            pass
+    assert [label for label, _ in office.outcomes().values()] == ["PROCESSED", "REVIEW"]
 
 
 def test_invoices_are_posted_oldest_first(office, tracker):

@@ -282,7 +282,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_tasks_case_id", "tasks", ["case_id"])
     op.create_index("ix_tasks_claim", "tasks", ["claim"])
-    op.create_index("ix_tasks_lane_rank_id", "tasks", ["lane", "rank", "id"])
+    op.create_index("ix_tasks_lane_rank_mail_id_id", "tasks", ["lane", "rank", "mail_id", "id"])
     op.create_index("ix_tasks_mail_id", "tasks", ["mail_id"])
     op.create_table(
         "deliveries",
