@@ -12,8 +12,6 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from babel.dates import get_month_names
-
 from billtray.domain.content import Content, Word
 from billtray.domain.invoice import number_key
 from billtray.domain.suppliers import name_key, plain_words
@@ -49,6 +47,8 @@ def amount_of(figure: str) -> Decimal | None:
 @cache
 def months() -> dict[str, int]:
     """Month names, whole and short, in lower case."""
+    from babel.dates import get_month_names  # every job imports this module, and only the daemon gets this far
+
     return {
         name.lower().rstrip("."): month
         for language in _LANGUAGES
