@@ -1,5 +1,6 @@
 """Worker processes for untrusted bytes, so that a hang or a crash costs one document and not the daemon."""
 
+import gc
 import multiprocessing
 import multiprocessing.forkserver
 import os
@@ -61,6 +62,7 @@ def preload(*modules: str) -> None:
 
 def _confine(memory_mb: int) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (memory_mb << 20, memory_mb << 20))
+    gc.set_threshold(20_000)  # a document is thousands of small records, and few of them form cycles
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 

@@ -15,6 +15,4 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Hundreds of sweeps start worker processes. With this they are forked ready, instead of importing it all each time.
-multiprocessing.set_forkserver_preload(
-    ["pebble", "billtray.unpack.mail", "billtray.reading.tasks", "billtray.reading.ladder", "billtray.reading.pdf"]
-)
+multiprocessing.set_forkserver_preload(["pebble", "billtray.unpack.mail", "billtray.reading.warm"])

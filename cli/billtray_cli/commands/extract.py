@@ -22,7 +22,7 @@ def extract(
     from billtray.workers import preload
 
     # Each worker would otherwise import the program's entry point and the rules for itself.
-    preload("billtray_cli.main", "billtray.reading.tasks", "billtray.reading.ladder", "billtray.reading.pdf")
+    preload("billtray.reading.warm", "billtray_cli.main")
     from billtray_cli import explanation
     from billtray_cli.extraction import read_files
 

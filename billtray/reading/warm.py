@@ -1,0 +1,12 @@
+"""For the fork server to import, so that every worker starts with the rules loaded and their tables built."""
+
+import gc
+
+gc.disable()  # all that is made here stays, so looking through it for garbage would be wasted
+
+from billtray.reading import ladder, pdf, tasks, vocabulary  # noqa: E402, F401
+
+vocabulary.vocabulary()
+vocabulary.months()
+gc.freeze()
+gc.enable()
