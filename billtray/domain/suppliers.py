@@ -118,20 +118,20 @@ def _is_typo(a: str, b: str) -> bool:
     return max(len(a), len(b)) >= 4 and not _numbered_apart(a, b) and OSA.distance(a, b, score_cutoff=1) <= 1
 
 
-def _compact(identifier: str) -> str:
+def compact(identifier: str) -> str:
     return re.sub(r"[\W_]", "", identifier).upper()
 
 
 def _same_tax_id(a: str, b: str) -> bool:
     # Swiss and Norwegian ids may end in the tax's name, and a Philippine one in a branch code.
-    a, b = (re.sub(r"(MWST|TVA|IVA|MVA)$|(?<=^\d{9})(000|00\d{3})$", "", _compact(each)) for each in (a, b))
+    a, b = (re.sub(r"(MWST|TVA|IVA|MVA)$|(?<=^\d{9})(000|00\d{3})$", "", compact(each)) for each in (a, b))
     shorter, longer = sorted((a, b), key=len)
     return longer.endswith(shorter) and bool(re.fullmatch("([A-Z]{2,3})?", longer.removesuffix(shorter)))
 
 
 def new_accounts(named: Iterable[str], on_record: Iterable[str]) -> list[str]:
-    known = set(map(_compact, on_record))
-    return [account for account in named if _compact(account) not in known]
+    known = set(map(compact, on_record))
+    return [account for account in named if compact(account) not in known]
 
 
 def identify(invoice: Invoice, suppliers: Sequence[Supplier]) -> Identity:

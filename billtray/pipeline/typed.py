@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import DocumentType, Field
 from billtray.domain.reading import DateOrder
+from billtray.domain.suppliers import compact
 
 _LONGEST = 200
 
@@ -35,7 +36,7 @@ def parse_value(field: Field, text: str, date_order: DateOrder | None) -> object
         raise Refused(f"That is longer than {_LONGEST} characters. Shorten it.")
     if field in (Field.PO_NUMBERS, Field.BANK_ACCOUNTS):
         parts = [part.strip() for part in re.split("[,;]", text) if part.strip()]
-        return tuple(parts if field == Field.PO_NUMBERS else map(_compact, parts))
+        return tuple(parts if field == Field.PO_NUMBERS else map(compact, parts))
     if not text:
         return None
     match field:
@@ -55,7 +56,7 @@ def parse_value(field: Field, text: str, date_order: DateOrder | None) -> object
                 raise Refused(f"It must be one of {', '.join(DocumentType)}.")
             return DocumentType(kind)
         case Field.TAX_ID:
-            return _compact(text)
+            return compact(text)
     if not any(letter.isalnum() for letter in text):
         raise Refused("It needs a letter or a digit.")
     return text
@@ -66,7 +67,3 @@ def parse_ranges(text: str) -> list[tuple[int, int]]:
     if not re.fullmatch(r"[\s,;]*(\d{1,4}(\s*[-–]\s*\d{1,4})?([\s,;]+|$))+", text):
         raise Refused("Give a range of pages for each invoice, like 1-2, 3.")
     return [(int(first), int(last or first)) for first, last in re.findall(r"(\d+)(?:\s*[-–]\s*(\d+))?", text)]
-
-
-def _compact(identifier: str) -> str:
-    return re.sub(r"[\W_]", "", identifier).upper()
