@@ -68,6 +68,7 @@ class Invoice:
     tax_id: str | None = None  # the supplier's, without spaces or punctuation
     bank_accounts: tuple[str, ...] = ()  # the supplier's, likewise
     lines: tuple[LineItem, ...] = ()  # only if they add up
+    customer: str | None = None  # whom it bills, where the document plainly says so
 
     def missing(self) -> tuple[Field, ...]:
         return tuple(field for field in REQUIRED_FIELDS if getattr(self, field) in (None, ""))

@@ -107,6 +107,7 @@ class Supplier:
     lessons: tuple[Lesson, ...] = ()
     marks: tuple[str, ...] = ()  # printed text by which its documents are recognised when its name is only a logo
     trusted: bool = False  # an invoice of theirs was accepted or passed every check
+    customers: tuple[str, ...] = ()  # whom those invoices billed
 
     @property
     def names(self) -> tuple[str, ...]:
