@@ -11,7 +11,7 @@ demo: .venv/product
 test: lint bytecode
 	scripts/install-test-services
 	$(BIN)/pytest -n auto --dist loadgroup
-	BILLTRAY_TEST_STORE=postgres $(BIN)/pytest -n auto tests/pipeline/test_posting.py tests/pipeline/test_case_actions.py
+	BILLTRAY_TEST_STORE=postgres $(BIN)/pytest -n auto tests/pipeline/books tests/pipeline/cases
 	scripts/check-wheel
 
 lint: .venv/tools

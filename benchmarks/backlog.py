@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack
 
 from benchmarks.figures import Figure, ratio
-from billtray.pipeline.polling import Poller
+from billtray.pipeline.mail.polling import Poller
 from tests.support.dovecot import running_imap
 from tests.support.gmail import running_gmail
 from tests.support.invoices import ISSUED, invoice_pdf, unsure_pdf

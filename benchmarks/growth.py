@@ -8,7 +8,7 @@ import psutil
 
 from benchmarks.figures import medians_in_turn, ratio
 from benchmarks.stock import stock
-from billtray.pipeline.polling import Poller
+from billtray.pipeline.mail.polling import Poller
 from tests.support.layouts import make_invoice, make_style
 from tests.support.mailboxes import running_maildir
 from tests.support.office import running_office

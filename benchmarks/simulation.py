@@ -10,11 +10,11 @@ import time_machine
 
 from benchmarks.figures import Figure
 from billtray.clock import now
-from billtray.domain.cases import State
+from billtray.domain.cases.case import State
 from billtray.domain.invoice import REQUIRED_FIELDS, Field, number_key
 from billtray.domain.names import same_name
-from billtray.pipeline.polling import Poller
-from billtray.pipeline.runner import Runner
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.steps.runner import Runner
 from billtray.reports.rates import WEEK, exceptions_between
 from billtray.reports.warnings import early_warnings
 from billtray.store import cases

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from benchmarks.figures import Figure
 from billtray.clock import now
-from billtray.pipeline.polling import Poller
+from billtray.pipeline.mail.polling import Poller
 from billtray_watchdog.check import check
 from tests.support.dovecot import running_imap
 from tests.support.gmail import running_gmail

@@ -1,4 +1,4 @@
-"""What `billtray run` needs of a job. Each job's package has a module `job` with a class `Job` like this."""
+"""What `billtray run` needs of a job. Each package has a module `job` with a class like this, such as `DaemonJob`."""
 
 import logging
 import threading

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
-from billtray.domain.books import Origin, Receipt, Row
+from billtray.domain.books.tracker import KnownInvoice, Origin, Response
 from billtray.domain.labels import Label
 from billtray.domain.mail import Attachment, Envelope, Fetched, MailRef, Place
 from billtray.domain.reading import Answer, Question, Reading
@@ -59,7 +59,7 @@ class Mailbox(Protocol):
 
 
 class Lookup(Protocol):
-    def find(self, number: str) -> list[Row]:
+    def find(self, number: str) -> list[KnownInvoice]:
         """The tracker's rows with this invoice number."""
 
 
@@ -67,7 +67,7 @@ class Tracker(Protocol):
     def body(self, reading: Reading, origin: Origin) -> str:
         """The JSON to send. It is stored first, so that a second try sends the same bytes."""
 
-    def send(self, key: str, body: str, document: Attachment | None) -> Receipt:
+    def send(self, key: str, body: str, document: Attachment | None) -> Response:
         """Raises ServiceDown only if the tracker certainly saved nothing."""
 
 

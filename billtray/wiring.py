@@ -38,7 +38,7 @@ def store_url(config: Config) -> str | None:
 
 
 class Wiring:
-    """The pipeline's Kit, for one thread. Threads share the store and nothing else."""
+    """The pipeline's Adapters, for one thread. Threads share the store and nothing else."""
 
     def __init__(self, config: Config, store: Store | None = None) -> None:
         keep_secret(config.secrets())

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
 
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.invoice import DocumentType, Field, Invoice, number_key
 from billtray.domain.names import related, same_name
 from billtray.domain.reading import Reading, Supplier
-from billtray.domain.sightings import Sightings
 from billtray.domain.suppliers import called, new_accounts
+from billtray.domain.text_search import TextSearch
 
 _CREDIT_SERIES = re.compile(r"(CN|CM|CR|CRN|GS|AV|NC|KOR|FK)-\d")
 
@@ -28,7 +28,7 @@ SAME, OTHER, UNCLEAR, SILENT = Agreement
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    row: Row
+    row: KnownInvoice
     invoice: Invoice
     number: Agreement
     kind: Agreement
@@ -39,7 +39,9 @@ class Comparison:
     number_may_be_misread: bool
 
 
-def compare_values(row: Row, invoice: Invoice, supplier: Supplier | None, number_may_be_misread: bool) -> Comparison:
+def compare_values(
+    row: KnownInvoice, invoice: Invoice, supplier: Supplier | None, number_may_be_misread: bool
+) -> Comparison:
     """For an invoice whose values are certain."""
     return Comparison(
         row,
@@ -60,14 +62,14 @@ def _equal(ours: object, theirs: object) -> Agreement:
     return SAME if ours == theirs else OTHER
 
 
-def _kind(row: Row, invoice: Invoice) -> Agreement:
+def _kind(row: KnownInvoice, invoice: Invoice) -> Agreement:
     is_credit_note = invoice.document_type == DocumentType.CREDIT_NOTE
     if row.document_type is None and is_credit_note and _CREDIT_SERIES.match(number_key(row.invoice_number)):
         return SAME  # the tracker keeps no types, but no invoice has a number like CN-12
     return _equal(row.document_type == DocumentType.CREDIT_NOTE, is_credit_note)
 
 
-def _supplier(row: Row, invoice: Invoice, supplier: Supplier | None) -> Agreement:
+def _supplier(row: KnownInvoice, invoice: Invoice, supplier: Supplier | None) -> Agreement:
     if supplier and row.supplier_id is not None:
         return _equal(row.supplier_id, supplier.id)
     names = [name for name in (invoice.supplier, *(supplier.names if supplier else ())) if name]
@@ -79,7 +81,7 @@ def _supplier(row: Row, invoice: Invoice, supplier: Supplier | None) -> Agreemen
     return UNCLEAR if is_a_code or any(related(row.supplier, name) for name in names) else OTHER
 
 
-def _changes(row: Row, invoice: Invoice, currency: str | None) -> tuple[str, ...]:
+def _changes(row: KnownInvoice, invoice: Invoice, currency: str | None) -> tuple[str, ...]:
     changes = []
     if _equal(row.currency, currency) is OTHER:
         changes.append(f"the currency is {currency}, not {row.currency}")
@@ -97,12 +99,12 @@ class TextComparer:
     """For a reading that may be unsure: where it is, the row's value is sought in the document's words."""
 
     reading: Reading
-    seen: Sightings
+    seen: TextSearch
     scanned: bool  # what a text layer lacks is not in the document, but what OCR lacks may be
     supplier: Supplier | None
     suppliers: Sequence[Supplier]
 
-    def compare(self, row: Row) -> Comparison:
+    def compare(self, row: KnownInvoice) -> Comparison:
         invoice = self.reading.invoice
         read = compare_values(row, invoice, self.supplier, self.scanned)
         total = self._total(row, read.total)
@@ -118,7 +120,7 @@ class TextComparer:
             number_may_be_misread=read.number_may_be_misread,
         )
 
-    def _number(self, row: Row, read: Agreement, total: Agreement) -> Agreement:
+    def _number(self, row: KnownInvoice, read: Agreement, total: Agreement) -> Agreement:
         if own := self.reading.invoice.invoice_number:
             # A subject often leaves out the letters of the series: "SI No. 004512" for SI-004512.
             shorter, longer = sorted((number_key(own), number_key(row.invoice_number)), key=len)
@@ -134,7 +136,7 @@ class TextComparer:
             return read
         return UNCLEAR if self.scanned else OTHER
 
-    def _total(self, row: Row, read: Agreement) -> Agreement:
+    def _total(self, row: KnownInvoice, read: Agreement) -> Agreement:
         if row.total is None or read is SAME or self.reading.is_certain(Field.TOTAL):
             return read
         shown = self.seen.amount(row.total)
@@ -144,7 +146,7 @@ class TextComparer:
             return SAME
         return SILENT if self.scanned else OTHER
 
-    def _supplier(self, row: Row, read: Agreement, total: Agreement) -> Agreement:
+    def _supplier(self, row: KnownInvoice, read: Agreement, total: Agreement) -> Agreement:
         if not row.supplier or self.reading.is_certain(Field.SUPPLIER):
             return read
         known = called(self.suppliers, row.supplier)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.content import Method
 from billtray.domain.invoice import DocumentType, Field, Invoice
 from billtray.domain.reading import UNSURE, Answer, Doubt, Reading
@@ -16,7 +16,9 @@ class Confirmed:
     values: Invoice = field(default_factory=Invoice)
     fields: tuple[Field, ...] = ()  # those of `values` that count
     waived: tuple[Reason, ...] = ()
-    distinct_from: tuple[Row, ...] = ()  # "not a duplicate" holds for the originals that were shown, and no others
+    distinct_from: tuple[
+        KnownInvoice, ...
+    ] = ()  # "not a duplicate" holds for the originals that were shown, and no others
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,7 @@ class Obstacle:
 
     reason: Reason
     detail: str = ""
-    row: Row | None = None  # the invoice that it may repeat or revise
+    row: KnownInvoice | None = None  # the invoice that it may repeat or revise
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,7 @@ class Document:
     def number_may_be_misread(self) -> bool:
         return self.reading.method in (Method.OCR, Method.MODEL) and Field.INVOICE_NUMBER not in self.confirmed.fields
 
-    def may_repeat(self, row: Row) -> bool:
+    def may_repeat(self, row: KnownInvoice) -> bool:
         return not any(
             row == other
             or (row.case_id is not None and row.case_id == other.case_id)

@@ -6,14 +6,14 @@ from datetime import date, timedelta
 from enum import StrEnum
 
 from billtray.domain.agreement import OTHER, SAME, SILENT, UNCLEAR, Comparison, TextComparer, compare_values
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import Invoice, as_text
 from billtray.domain.names import resembles
 from billtray.domain.reading import Reading, Supplier
 from billtray.domain.reasons import Reason
-from billtray.domain.sightings import Sightings
 from billtray.domain.suppliers import identify
+from billtray.domain.text_search import TextSearch
 
 # Suppliers restart their numbering each year, so beyond this one number is two invoices.
 NUMBER_LIFETIME = timedelta(days=300)
@@ -31,12 +31,12 @@ class Match(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Verdict:
     match: Match
-    row: Row | None = None
+    row: KnownInvoice | None = None
     detail: str = ""  # names the original and what differs
 
 
 def judge_text(
-    rows: Sequence[Row],
+    rows: Sequence[KnownInvoice],
     reading: Reading,
     content: Content,
     *,
@@ -49,7 +49,7 @@ def judge_text(
     if not rows or several or reading.certainly_no_invoice:
         return Verdict(Match.NONE)
     scanned = reading.method != Method.EINVOICE and (content.needs_ocr or content.source == Method.OCR)
-    seen = Sightings(Content() if content.needs_ocr else content)
+    seen = TextSearch(Content() if content.needs_ocr else content)
     supplier = identify(reading.invoice, suppliers).supplier
     comparer = TextComparer(reading, seen, scanned, supplier, suppliers)
     judge = _judge_scan if scanned else _judge
@@ -57,7 +57,7 @@ def judge_text(
 
 
 def judge_invoice(
-    rows: Sequence[Row],
+    rows: Sequence[KnownInvoice],
     invoice: Invoice,
     *,
     supplier: Supplier | None,
@@ -70,7 +70,7 @@ def judge_invoice(
     return _weightiest([_judge(each, today, trust_number) for each in comparisons])
 
 
-def is_full_match(row: Row, invoice: Invoice, supplier: Supplier | None) -> bool:
+def is_full_match(row: KnownInvoice, invoice: Invoice, supplier: Supplier | None) -> bool:
     """Whether this row is this very invoice."""
     return _all_agrees(compare_values(row, invoice, supplier, number_may_be_misread=False))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from billtray.domain.cases import OPEN
+from billtray.domain.cases.case import OPEN
 from billtray.store import cases, documents, tables
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from billtray.domain.delivery import Mail
 from billtray.domain.labels import Label, label_of
-from billtray.store import deliveries, mails, tables, tasks
+from billtray.domain.queue import Mail
+from billtray.store import mail_files, mails, tables, tasks
 
 
 def held_mails(db: Connection) -> set[int | None]:
@@ -54,7 +54,7 @@ def mail_details(db: Connection, mail_id: int) -> dict[str, Any]:
             "detail": each.detail,
             "case": each.case_id and str(each.case_id),
         }
-        for each in deliveries.of_mail(db, mail_id)
+        for each in mail_files.of_mail(db, mail_id)
         if each.filename or each.outcome
     ]
     return summary | {

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 
-from billtray.domain.cases import OPEN, WaitsOn
+from billtray.domain.cases.case import OPEN, WaitsOn
 from billtray.domain.reasons import Reason
 from billtray.reports.search import Listing, containing, listing
 from billtray.store.tables import cases

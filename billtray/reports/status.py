@@ -5,12 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from billtray.domain.cases import OPEN
+from billtray.domain.cases.case import OPEN
 from billtray.domain.labels import Label
 from billtray.domain.steps import Step
-from billtray.store import facts, mails, outages, tables, tasks
-from billtray.store.facts import Fact
+from billtray.store import mails, outages, system_state, tables, tasks
 from billtray.store.outages import Outage
+from billtray.store.system_state import StateKey
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,8 @@ def status(db: Connection) -> Status:
         open_cases=db.scalar(select(func.count()).where(tables.cases.c.state.in_(OPEN))) or 0,
         oldest_wait_since=db.scalar(select(func.min(tables.mails.c.queued_at)).where(label == Label.FOR_PROCESSING)),
         in_hand=[InHand(mail.id, mail.subject, task.step, task.claimed_at) for mail, task in claims if task.claimed_at],
-        last_poll=facts.moment(db, Fact.LAST_POLL),
+        last_poll=system_state.moment(db, StateKey.LAST_POLL),
         down=list(outages.current(db).values()),
-        intake_paused=facts.moment(db, Fact.INTAKE_PAUSED),
-        posting_paused=facts.moment(db, Fact.POSTING_PAUSED),
+        intake_paused=system_state.moment(db, StateKey.INTAKE_PAUSED),
+        posting_paused=system_state.moment(db, StateKey.POSTING_PAUSED),
     )

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from billtray.domain.cases import OPEN
+from billtray.domain.cases.case import OPEN
 from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import called
 from billtray.domain.trends import ENOUGH_TO_CLIMB, Rate, climbs, run_after_clean_record

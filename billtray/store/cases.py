@@ -9,12 +9,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, select
 
 from billtray.clock import now
-from billtray.domain.cases import OPEN, Case, How, Resolution, State
+from billtray.domain.books.posts import PostState
+from billtray.domain.cases.case import OPEN, Case, How, Resolution, State
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import number_key
 from billtray.domain.orders import Billed, order_key
-from billtray.domain.posting import PostState
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
 from billtray.store.rows import change, columns_of, delete, insert, is_id, value_of, values_of

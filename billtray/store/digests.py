@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, bindparam, select
 
 from billtray.clock import now
-from billtray.domain.delivery import Delivery, Mail
+from billtray.domain.queue import Mail, MailFile
 from billtray.store.rows import columns_of, insert
 from billtray.store.tables import deliveries, digests, mails
 
@@ -59,7 +59,7 @@ def update(db: Connection, dispatch: Dispatch, **values: Any) -> None:
     db.execute(digests.update().where(digests.c.id == dispatch.id), values)
 
 
-def mark_reported(db: Connection, files: Sequence[Delivery], withdrawn: Sequence[Mail]) -> None:
+def mark_reported(db: Connection, files: Sequence[MailFile], withdrawn: Sequence[Mail]) -> None:
     """Only as they were told: one that changed while the digest was on its way is news for the next."""
     if files:
         unchanged = deliveries.update().where(

@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, select
 
 from billtray.clock import now
-from billtray.domain.delivery import Mail
 from billtray.domain.errors import Refused
 from billtray.domain.labels import Label
 from billtray.domain.mail import Fetched
+from billtray.domain.queue import Mail
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
 from billtray.store.rows import change, columns_of, insert, is_id, records

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, exists, select
 
-from billtray.domain.posting import Post
+from billtray.domain.books.posts import Post
 from billtray.store.rows import change, delete, insert, records, values_of
 from billtray.store.tables import posts
 

@@ -11,7 +11,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fi
 from billtray.clock import now
 from billtray.domain.errors import BilltrayError, Refused, StoreDown
 from billtray.domain.labels import Label
-from billtray.store import backup, facts, formats, schema, tables
+from billtray.store import backup, formats, schema, system_state, tables
 from billtray.store.database import Store
 
 _OTHER_SESSIONS = text(
@@ -94,8 +94,8 @@ def _continue_ids(db: Connection) -> None:
 
 def _doubt_what_came_after(db: Connection, made_at: datetime) -> None:
     """The poller goes through the mailbox again, and each post starts as one whose outcome is unknown."""
-    facts.record(db, facts.Fact.RESTORED, made_at)
-    facts.record(db, facts.Fact.RESTORED_AT, now())
+    system_state.record(db, system_state.StateKey.RESTORED, made_at)
+    system_state.record(db, system_state.StateKey.RESTORED_AT, now())
     unfinished = tables.mails.c.label.is_distinct_from(Label.PROCESSED)
     db.execute(tables.mails.update().where(unfinished).values(maybe_posted=True))
     db.execute(tables.tasks.update().values(claim=None, claimed_at=None, lease_until=None))

@@ -16,13 +16,13 @@ from sqlalchemy import (
     Text,
 )
 
-from billtray.domain.books import Row
-from billtray.domain.cases import How, State, WaitsOn
+from billtray.domain.books.posts import PostState
+from billtray.domain.books.tracker import KnownInvoice
+from billtray.domain.cases.case import How, State, WaitsOn
 from billtray.domain.content import Content
 from billtray.domain.documents import Confirmed, Obstacle
 from billtray.domain.invoice import Invoice
 from billtray.domain.labels import Label
-from billtray.domain.posting import PostState
 from billtray.domain.reading import Answer, Doubt, Reading, Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
@@ -114,7 +114,7 @@ deliveries = _table(
     _required("detail", Words),
     _required("outcome_at", Moment),
     Column("case_id", ForeignKey("cases.id"), index=True),
-    Column("original", Record(Row)),
+    Column("original", Record(KnownInvoice)),
     _required("reported", Boolean, default=False),  # a digest has told this outcome
     Index(None, "reported", "outcome"),
 )

@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, exists, func, or_, select
 
 from billtray.clock import now
-from billtray.domain.delivery import Task
+from billtray.domain.queue import Task
 from billtray.domain.steps import Lane, Step
-from billtray.store import facts, outages
-from billtray.store.facts import Fact
+from billtray.store import outages, system_state
 from billtray.store.rows import change, columns_of, delete, insert, records, value_of
+from billtray.store.system_state import StateKey
 from billtray.store.tables import posts, tasks
 
 LEASE = timedelta(minutes=2)  # renewed while its holder lives, however long the step takes
@@ -92,7 +92,7 @@ def any_yet_to_post(db: Connection) -> bool:
 
 def _due(db: Connection, lane: Lane, sweep_start: datetime | None) -> dict[str, object]:
     """A sweep ignores back-off, and tries each task once."""
-    paused = lane == Lane.POSTING and facts.get(db, Fact.POSTING_PAUSED)
+    paused = lane == Lane.POSTING and system_state.get(db, StateKey.POSTING_PAUSED)
     return {
         "of_lane": lane,
         "now": now(),

@@ -7,7 +7,7 @@ import psycopg
 from psycopg.rows import DictRow, dict_row
 
 from billtray.config.duplicates import DuplicatesSettings
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.errors import BilltrayError, Service
 from billtray.read_only import ReadOnlyDatabase
 from billtray.tracker.rows import COLUMNS, NotUnderstood, digits_of, fields_of, row_of
@@ -55,7 +55,7 @@ class SqlLookup:
         )
         self._query = settings.query
 
-    def find(self, number: str) -> list[Row]:
+    def find(self, number: str) -> list[KnownInvoice]:
         records = self._read(lambda cursor: self._records(cursor, number))
         try:
             if len(records) > _MAX_ROWS:

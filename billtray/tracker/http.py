@@ -5,10 +5,10 @@ from contextlib import closing
 from typing import Any
 
 from billtray.config.tracker import TrackerSettings
-from billtray.domain.books import Origin, Receipt, Reply
+from billtray.domain.books.tracker import Origin, Reply, Response
 from billtray.domain.mail import Attachment
 from billtray.domain.reading import Reading
-from billtray.tracker.link import Link, NoReply, Response, down
+from billtray.tracker.link import HttpReply, Link, NoReply, down
 from billtray.tracker.lookup import HttpLookup
 from billtray.tracker.mapping import at, body_of
 
@@ -21,7 +21,7 @@ class HttpTracker:
     def body(self, reading: Reading, origin: Origin) -> str:
         return body_of(reading, origin, self._settings)
 
-    def send(self, key: str, body: str, document: Attachment | None) -> Receipt:
+    def send(self, key: str, body: str, document: Attachment | None) -> Response:
         settings = self._settings
         headers = {"Idempotency-Key": f'"{key}"' if settings.quote_idempotency_key else key}
         payload: dict[str, Any] = {"content": body}
@@ -32,7 +32,7 @@ class HttpTracker:
         try:
             response = self._link.request("POST", settings.url, headers=headers, **payload)
         except NoReply as error:
-            return Receipt(Reply.UNKNOWN, detail=f"The invoice was sent, but the tracker did not confirm it: {error}.")
+            return Response(Reply.UNKNOWN, detail=f"The invoice was sent, but the tracker did not confirm it: {error}.")
         return self._receipt(response, body)
 
     def check(self) -> str:
@@ -64,24 +64,24 @@ class HttpTracker:
             file,
         ]
 
-    def _receipt(self, response: Response, body: str) -> Receipt:
+    def _receipt(self, response: HttpReply, body: str) -> Response:
         said = f"The tracker answered {response.status}: {self._link.excerpt(response.text) or 'no text'}"
         reference = _reference(at(response.data, self._settings.reference))
         if self._says_duplicate(response, body):
-            return Receipt(Reply.ALREADY_THERE, reference, said)
+            return Response(Reply.ALREADY_THERE, reference, said)
         # A 409 may mean that the first try is still running, and a 303 is how some servers say that they saved it.
         if response.status in (303, 409) or response.status >= 500:
-            return Receipt(Reply.UNKNOWN, detail=said)
+            return Response(Reply.UNKNOWN, detail=said)
         self._link.raise_if_turned_away(response, "tracker.url")
         if response.status >= 400:
-            return Receipt(Reply.REFUSED, detail=said)
+            return Response(Reply.REFUSED, detail=said)
         if response.data is None and response.text.strip() not in ("", "null"):
-            return Receipt(Reply.UNKNOWN, detail=said)  # perhaps a login page
+            return Response(Reply.UNKNOWN, detail=said)  # perhaps a login page
         if response.reports_failure:
-            return Receipt(Reply.UNKNOWN if reference else Reply.REFUSED, detail=said)
-        return Receipt(Reply.SAVED, reference)
+            return Response(Reply.UNKNOWN if reference else Reply.REFUSED, detail=said)
+        return Response(Reply.SAVED, reference)
 
-    def _says_duplicate(self, response: Response, body: str) -> bool:
+    def _says_duplicate(self, response: HttpReply, body: str) -> bool:
         when = self._settings.duplicate_when
         if response.status in self._settings.duplicate_statuses:
             return True

@@ -29,7 +29,7 @@ class NoReply(Exception):
 
 
 @dataclass(frozen=True)
-class Response:
+class HttpReply:
     status: int
     headers: httpx.Headers
     text: str
@@ -68,7 +68,7 @@ class Link:
             self._client.close()
         self._client = None
 
-    def request(self, method: str, url: str, **options: Any) -> Response:
+    def request(self, method: str, url: str, **options: Any) -> HttpReply:
         """Raises ServiceDown if nothing was sent, and NoReply if something was."""
         client = self._client = self._client or self._new_client()
         seconds = self._settings.timeout.total_seconds()
@@ -82,9 +82,9 @@ class Link:
             elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
                 sent = True
 
-        def exchange() -> Response:
+        def exchange() -> HttpReply:
             with client.stream(method, url, extensions={"trace": trace}, **options) as reply:
-                return Response(reply.status_code, reply.headers, _read(reply))
+                return HttpReply(reply.status_code, reply.headers, _read(reply))
 
         connecting = Retrying(
             retry=retry_if_exception_type(httpx.ConnectError),
@@ -104,14 +104,14 @@ class Link:
         advice = "Set tracker.ca_file, or renew its certificate" if untrusted else "Check its address and that it is up"
         raise down(f"Cannot reach the tracker at {urlsplit(url).hostname}: {cause}. {advice}.", needs_person=untrusted)
 
-    def ask(self, method: str, url: str) -> Response:
+    def ask(self, method: str, url: str) -> HttpReply:
         """A request that changes nothing, so that no reply just means that the tracker is down."""
         try:
             return self.request(method, url)
         except NoReply as error:
             raise down(f"Asking the tracker failed: {error}. Check that it is up.") from None
 
-    def raise_if_turned_away(self, response: Response, key: str) -> None:
+    def raise_if_turned_away(self, response: HttpReply, key: str) -> None:
         """For answers that are about us or the address in this config key, and not about the invoice."""
         answer = f"The tracker answered {response.status}"
         if response.status in (401, 403, 407):
@@ -160,7 +160,7 @@ def _read(reply: httpx.Response) -> str:
     return body.decode(reply.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
 
 
-def _retry_after(response: Response) -> timedelta | None:
+def _retry_after(response: HttpReply) -> timedelta | None:
     value = response.headers.get("Retry-After", "")
     try:
         if value.isdecimal():

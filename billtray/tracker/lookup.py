@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from billtray.config.tracker import PLACEHOLDER, TrackerSettings
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.errors import BilltrayError
 from billtray.domain.invoice import number_key
 from billtray.tracker.link import Link, down
@@ -23,7 +23,7 @@ class HttpLookup:
         self._link = Link(settings)
         self._known_to_filter = False
 
-    def find(self, number: str) -> list[Row]:
+    def find(self, number: str) -> list[KnownInvoice]:
         key = digits_of if "{digits}" in self._url else number_key
         if not key(number):
             return []  # nothing to ask for; and "" or ".." would ask another address

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from billtray.config.tracker import PLACEHOLDER, TrackerSettings
-from billtray.domain.books import Origin
+from billtray.domain.books.tracker import Origin
 from billtray.domain.reading import Reading
 from billtray.domain.subject import MAX_SUBJECT
 

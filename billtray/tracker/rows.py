@@ -1,11 +1,11 @@
-"""Turns a tracker's record into a Row, however its columns are typed."""
+"""Turns a tracker's record into a KnownInvoice, however its columns are typed."""
 
 import re
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
 
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.invoice import DocumentType
 from billtray.domain.money import amount_of, with_cents
 
@@ -38,11 +38,11 @@ def fields_of(record: Mapping[str, object]) -> dict[str, object]:
     return {field: next((by_name[name] for name in names if name in by_name), None) for field, names in COLUMNS.items()}
 
 
-def row_of(fields: Mapping[str, object], number: str) -> Row:
+def row_of(fields: Mapping[str, object], number: str) -> KnownInvoice:
     texts = {field: _text(field, value) for field, value in fields.items()}
     total = _total(texts["total"]) if texts["total"] else None
     currency = (texts["currency"] or "").upper()
-    return Row(
+    return KnownInvoice(
         reference=texts["id"],
         invoice_number=number,
         supplier=texts["supplier"],

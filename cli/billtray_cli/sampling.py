@@ -12,17 +12,17 @@ from sqlalchemy import Connection
 
 from billtray.clock import now
 from billtray.config import Config
-from billtray.domain.delivery import Mail
 from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.labels import Label
+from billtray.domain.queue import Mail
 from billtray.domain.reading import Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.trends import Rate
-from billtray.pipeline.polling import take_in
-from billtray.pipeline.runner import Runner
+from billtray.pipeline.mail.polling import take_in
+from billtray.pipeline.steps.runner import Runner
 from billtray.ports import Mailbox
 from billtray.reports.rates import rates_by_name
-from billtray.store import cases, deliveries, mails, outages, suppliers
+from billtray.store import cases, mail_files, mails, outages, suppliers
 from billtray.store.database import Store
 from billtray.store.schema import open_store
 from billtray.wiring import Wiring, store_of
@@ -120,7 +120,7 @@ def _counted(db: Connection, source: str) -> Sample:
 
 
 def _supplier_of(db: Connection, mail: Mail) -> str:
-    for file in deliveries.of_mail(db, mail.id):
+    for file in mail_files.of_mail(db, mail.id):
         if file.case_id and file.outcome == mail.label and (supplier_id := cases.get(db, file.case_id).supplier_id):
             return suppliers.get(db, supplier_id).name
     return f"(mail from {mail.sender})"

@@ -22,7 +22,7 @@ SCHEDULED = ("daemon", "watchdog", "digest")
 
 
 def _job(name: str) -> type[Job]:
-    job: type[Job] = importlib.import_module(f"billtray_{name}.job").Job
+    job: type[Job] = getattr(importlib.import_module(f"billtray_{name}.job"), f"{name.capitalize()}Job")
     return job
 
 

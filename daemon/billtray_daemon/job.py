@@ -10,9 +10,9 @@ from billtray.clock import now
 from billtray.config import Config
 from billtray.domain.errors import ServiceDown, StoreDown
 from billtray.domain.steps import Lane
-from billtray.pipeline import notices, upkeep
-from billtray.pipeline.polling import Poller
-from billtray.pipeline.runner import Runner
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.monitoring import notices, upkeep
+from billtray.pipeline.steps.runner import Runner
 from billtray.wiring import Wiring
 from billtray_daemon.lanes import LaneThread, Workers
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class Job:
+class DaemonJob:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._running = ExitStack()

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from billtray.clock import now
 from billtray.domain.errors import StoreDown
 from billtray.domain.steps import Lane
-from billtray.pipeline import notices, upkeep
-from billtray.pipeline.polling import Poller
-from billtray.pipeline.runner import Runner
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.monitoring import notices, upkeep
+from billtray.pipeline.steps.runner import Runner
 from billtray.store import tasks
 from billtray.wiring import Wiring
 from billtray_daemon.lanes import LaneThread, Workers

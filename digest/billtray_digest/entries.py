@@ -8,11 +8,11 @@ from sqlalchemy import Column, ColumnElement, Connection, bindparam, select
 
 from billtray.clock import now
 from billtray.config import Config
-from billtray.domain.cases import OPEN, Case, WaitsOn
-from billtray.domain.delivery import Delivery, Mail
+from billtray.domain.cases.case import OPEN, Case, WaitsOn
 from billtray.domain.documents import Confirmed, Document
 from billtray.domain.invoice import Invoice
 from billtray.domain.labels import FINAL, Label
+from billtray.domain.queue import Mail, MailFile
 from billtray.domain.reasons import Reason
 from billtray.store import cases, copies, mails, tables
 from billtray.store.rows import columns_of
@@ -32,7 +32,7 @@ _SAID_BY_DETAIL = (Reason.ALREADY_KNOWN, Reason.REVISION_REVIEW, Reason.SERVICE_
 _NOT_BOOKED = (Reason.REJECTED, Reason.DISMISSED, Reason.HANDLED)
 
 
-def of_outcomes(db: Connection, config: Config, unread: Collection[str] | None) -> tuple[list[Delivery], list[Entry]]:
+def of_outcomes(db: Connection, config: Config, unread: Collection[str] | None) -> tuple[list[MailFile], list[Entry]]:
     """Each outcome that no digest has told, and what is still open. `unread` is None if the mailbox cannot say."""
     news = select(_FILES.id).where(~_FILES.reported, _FILES.outcome.in_(FINAL))
     shown = _FILES.id.in_(news.union(select(_FILES.id).where(_FILES.outcome.in_([Label.REVIEW, Label.ERROR]))))
@@ -63,15 +63,15 @@ def of_outcomes(db: Connection, config: Config, unread: Collection[str] | None) 
     return files, entries
 
 
-def _files(db: Connection, condition: ColumnElement[bool]) -> list[tuple[Delivery, Invoice, bool]]:
+def _files(db: Connection, condition: ColumnElement[bool]) -> list[tuple[MailFile, Invoice, bool]]:
     """Each with its invoice as people corrected it, and whether a digest has told its outcome."""
     read = tables.documents.c
-    query = select(*columns_of(Delivery, tables.deliveries), read.reading, read.confirmed, _FILES.reported)
+    query = select(*columns_of(MailFile, tables.deliveries), read.reading, read.confirmed, _FILES.reported)
     query = query.outerjoin(tables.documents, read.sha256 == _FILES.sha256).where(condition).order_by(_FILES.id)
     found = []
     for *values, reading, confirmed, reported in db.execute(query):
         document = reading and Document("", "", "", reading, confirmed=confirmed or Confirmed())
-        found.append((Delivery(*values), document.invoice if document else Invoice(), reported))
+        found.append((MailFile(*values), document.invoice if document else Invoice(), reported))
     return found
 
 
@@ -99,7 +99,7 @@ def _of_mail(group: Group, mail: Mail, reason: Reason, detail: str, invoice: Inv
     )
 
 
-def _of_file(file: Delivery, mail: Mail, invoice: Invoice) -> Entry:
+def _of_file(file: MailFile, mail: Mail, invoice: Invoice) -> Entry:
     assert file.outcome
     group = Group.REJECTED if file.reason in _NOT_BOOKED else _GROUPS[file.outcome]
     return replace(

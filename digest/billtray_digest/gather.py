@@ -12,36 +12,36 @@ from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.mail import Envelope
 from billtray.domain.reasons import Reason
 from billtray.domain.text import counted
-from billtray.pipeline.backlog import Backlog, identify, is_late, likely_cause, survey
-from billtray.pipeline.digest_days import zone_of
-from billtray.pipeline.kit import Kit
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.monitoring.backlog import Backlog, identify, is_late, likely_cause, survey
+from billtray.pipeline.monitoring.digest_days import zone_of
 from billtray.reports.warnings import early_warnings
-from billtray.store import digests, facts, outages
-from billtray.store.facts import Fact
+from billtray.store import digests, outages, system_state
+from billtray.store.system_state import StateKey
 from billtray_digest import entries
 from billtray_digest.report import Digest, Entry, Group
 
 _MOST_NAMED = 100  # of the mails that only the mailbox knows
 
 
-def gather(kit: Kit) -> Digest:
-    config, backlog, untaken = kit.config, survey(kit), {}
+def gather(adapters: Adapters) -> Digest:
+    config, backlog, untaken = adapters.config, survey(adapters), {}
     try:
-        untaken = identify(kit, backlog.untaken + backlog.in_spam, _MOST_NAMED)
+        untaken = identify(adapters, backlog.untaken + backlog.in_spam, _MOST_NAMED)
     except ServiceDown as down:
         backlog = replace(backlog, failure=down)
-    with kit.store.read() as db:
+    with adapters.store.read() as db:
         files, outcomes = entries.of_outcomes(db, config, None if backlog.failure else backlog.unread_errors)
         withdrawn, withdrawals = entries.of_withdrawals(db)
         waiting = [*entries.of_waiting(db), *_in_mailbox(untaken, backlog.in_spam)]
-        last_poll, last = facts.moment(db, Fact.LAST_POLL), digests.last_delivered(db)
+        last_poll, last = system_state.moment(db, StateKey.LAST_POLL), digests.last_delivered(db)
         polls = last_poll is not None and not is_late(config, last_poll)
         return Digest(
             made_at=now(),
             zone=zone_of(config),
             since=last.tried_at if last else None,
             last_poll=last_poll,
-            polling_worked=polls and not backlog.failure and not facts.get(db, Fact.INTAKE_PAUSED),
+            polling_worked=polls and not backlog.failure and not system_state.get(db, StateKey.INTAKE_PAUSED),
             dry_run=config.dry_run,
             troubles=list(_troubles(db, config, backlog, last_poll, untaken)),
             warnings=early_warnings(db, now(), zone_of(config)),
@@ -75,8 +75,8 @@ def _troubles(
         yield f"The mailbox is out of reach, so more may be waiting than is shown. {backlog.failure}"
     for name, outage in down.items():
         yield f"The {name} has been down since {show_time(outage.since, zone)}. {outage.message}"
-    for what, fact in (("Taking in new mail", Fact.INTAKE_PAUSED), ("Posting", Fact.POSTING_PAUSED)):
-        if since := facts.moment(db, fact):
+    for what, fact in (("Taking in new mail", StateKey.INTAKE_PAUSED), ("Posting", StateKey.POSTING_PAUSED)):
+        if since := system_state.moment(db, fact):
             yield f"{what} has been paused since {show_time(since, zone)}."
     patience = config.watchdog.waiting_after
     late = len(backlog.overdue.intersection(untaken))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from billtray.clock import now
 from billtray.config import Config
 from billtray.jobs import Rounds
-from billtray.pipeline import digest_days, notices
+from billtray.pipeline.monitoring import digest_days, notices
 from billtray.wiring import Wiring
 from billtray_digest.sending import send_if_due
 
@@ -17,7 +17,7 @@ _TRY_AGAIN_EVERY = timedelta(minutes=5)
 _TIME_FOR_A_POLL = timedelta(seconds=5)  # so that a digest made up at start does not report a daemon that is starting
 
 
-class Job:
+class DigestJob:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._rounds = Rounds("digest", self._send)

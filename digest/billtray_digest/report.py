@@ -8,8 +8,8 @@ from decimal import Decimal
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from billtray.domain.delivery import Delivery, Mail
 from billtray.domain.invoice import DocumentType, Invoice
+from billtray.domain.queue import Mail, MailFile
 from billtray.domain.reasons import Reason
 
 
@@ -71,7 +71,7 @@ class Digest:
     warnings: list[str]
     entries: list[Entry]
     # What it tells, as it stood then.
-    files: list[Delivery]
+    files: list[MailFile]
     withdrawn: list[Mail]
 
     @property

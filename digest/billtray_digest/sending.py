@@ -5,7 +5,7 @@ from datetime import date
 from billtray.clock import now
 from billtray.domain.errors import Service, ServiceDown
 from billtray.logs import redact
-from billtray.pipeline import digest_days, upkeep
+from billtray.pipeline.monitoring import digest_days, upkeep
 from billtray.store import digests, outbox
 from billtray.store.digests import Dispatch
 from billtray.store.outbox import Kind

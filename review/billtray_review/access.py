@@ -17,7 +17,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from billtray.domain.errors import BilltrayError
 from billtray.store import users
-from billtray_review.kits import Kits, kits
+from billtray_review.pool import AdapterPool, pool
 
 View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
 
@@ -54,10 +54,10 @@ def peer() -> IPv4Address | IPv6Address:
     return ip_address(request.remote_addr or "0.0.0.0")
 
 
-def guard(app: Flask, kits: Kits) -> None:
-    settings = kits.config.review
+def guard(app: Flask, pool: AdapterPool) -> None:
+    settings = pool.config.review
     app.config.update(
-        SECRET_KEY=_session_key(kits.config.state_dir),
+        SECRET_KEY=_session_key(pool.config.state_dir),
         SESSION_COOKIE_NAME=f"billtray-{settings.port}",  # a browser sends a host's cookies to all of its ports
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=(settings.url or "").startswith("https:"),
@@ -95,12 +95,12 @@ def _session_key(folder: Path) -> str:
 
 
 def _from_session(stamp: str) -> Reviewer | None:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         return next((Reviewer(user.name, stamp) for user in users.everyone(db) if user.stamp == stamp), None)
 
 
 def _from_proxy(request: Request) -> Reviewer | None:
-    settings = kits().config.review
+    settings = pool().config.review
     if not settings.user_header or not any(peer() in network for network in settings.trusted_proxies):
         return None
     # WSGI hands a header's bytes over as Latin-1, and proxies send UTF-8.
@@ -126,7 +126,7 @@ def _name_tried() -> str:
 @without_login
 def login() -> ResponseReturnValue:
     name, password = request.form.get("name", ""), request.form.get("password", "")
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         user, anyone = users.find(db, name), bool(users.names(db))
     if request.method != "POST":
         return _onward() if current_user.is_authenticated else render_template("login.html", anyone=anyone)

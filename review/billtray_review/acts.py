@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from werkzeug.datastructures import MultiDict
 
-from billtray.domain.cases import Case, WaitsOn
+from billtray.domain.cases.case import Case, WaitsOn
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import DocumentType, Field
 from billtray.domain.reading import DateOrder
-from billtray.pipeline.case_actions import CaseActions
+from billtray.pipeline.cases.actions import CaseActions
 from billtray.reading.typed import parse_ranges, parse_value
 from billtray_review.situation import statements
 
@@ -80,7 +80,7 @@ def perform(actions: CaseActions, case: Case, form: Form) -> Case:
 
 
 def _decide(actions: CaseActions, case: Case, form: Form, act: str, subject: str, note: str) -> Case:
-    values = _values(form, actions.kit.config.reading.date_order)
+    values = _values(form, actions.adapters.config.reading.date_order)
     if act == "pick":
         return actions.correct(values | {Field.PO_NUMBERS: (subject,)})
     if act == "correct":

@@ -7,8 +7,8 @@ from werkzeug.exceptions import HTTPException
 from billtray.domain.errors import BilltrayError, Refused, Unreadable
 from billtray.domain.mail import MAX_MAIL_BYTES
 from billtray_review import access, wording
-from billtray_review.kits import Kits
 from billtray_review.pages import case, files, mail, monitor, queue, register, report, suppliers
+from billtray_review.pool import AdapterPool
 
 LARGEST_REQUEST = MAX_MAIL_BYTES
 
@@ -27,12 +27,12 @@ _EXPLANATIONS = {
 }
 
 
-def create_app(kits: Kits) -> Flask:
+def create_app(pool: AdapterPool) -> Flask:
     app = Flask(__name__)
-    app.extensions["kits"] = kits
+    app.extensions["pool"] = pool
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
-    access.guard(app, kits)
-    wording.install(app, kits.config.timezone)
+    access.guard(app, pool)
+    wording.install(app, pool.config.timezone)
     for page in (queue, case, mail, register, suppliers, report, files, monitor):
         app.register_blueprint(page.blueprint)
     app.after_request(_with_headers)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from billtray.domain.books import Row
-from billtray.domain.cases import Case, State
+from billtray.domain.books.tracker import KnownInvoice
+from billtray.domain.cases.case import Case, State
 from billtray.domain.documents import Document
 from billtray.domain.invoice import Field, Invoice
 from billtray.store import cases, documents
@@ -55,7 +55,7 @@ def comparison_of(db: Connection, case: Case, selected: Document, others: list[D
     return None
 
 
-def _original(db: Connection, row: Row) -> Side:
+def _original(db: Connection, row: KnownInvoice) -> Side:
     for case in cases.by_id(db, row.case_id or 0):
         state = f"booked as {case.resolutions[-1].reference}" if case.resolutions else "not booked yet"
         return Side(f"Case {case.id}, {state}", case.invoice, documents.get(db, case.selected), case.id)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from billtray.domain.cases import Case
+from billtray.domain.cases.case import Case
 from billtray.domain.documents import Document
 from billtray.domain.invoice import Field
 from billtray.domain.names import resembles

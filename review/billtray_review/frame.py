@@ -12,15 +12,15 @@ from billtray.reports import queue
 from billtray.reports.status import status
 from billtray_review.access import actor
 from billtray_review.health import is_silent
-from billtray_review.kits import kits
+from billtray_review.pool import pool
 
 Code = TypeVar("Code", bound=StrEnum)
 
 
 def page(template: str, refusal: BilltrayError | None = None, **values: Any) -> ResponseReturnValue:
     """With a refusal, the same page again: it says why, and its forms still hold what was typed."""
-    config = kits().config
-    with kits().store.read() as db:
+    config = pool().config
+    with pool().store.read() as db:
         report, queued = status(db), queue.count(db, queue.Filter())
     html = render_template(
         template,

@@ -12,7 +12,7 @@ from billtray.config import Config
 from billtray.domain.errors import BilltrayError
 from billtray.wiring import Wiring
 from billtray_review.app import LARGEST_REQUEST, create_app
-from billtray_review.kits import Kits
+from billtray_review.pool import AdapterPool
 
 if TYPE_CHECKING:
     from apscheduler.schedulers.base import BaseScheduler
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class Job:
+class ReviewJob:
     def __init__(self, wiring: Wiring) -> None:
         self._settings = wiring.config.review
-        self._kits = Kits(wiring)
+        self._kits = AdapterPool(wiring)
         self._sockets: dict[int, Any] = {}
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="review", daemon=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from billtray.domain.cases import Case
-from billtray.domain.decisions import Decision, decided
+from billtray.domain.cases.case import Case
+from billtray.domain.cases.decisions import Decision, decided
 from billtray.domain.documents import Document
 from billtray.domain.invoice import Field
 from billtray.domain.orders import OrderLine, OrderMatch, candidate_orders, orders_named
 from billtray.domain.orders.book import Order
-from billtray.pipeline.checks import Checks
+from billtray.pipeline.cases.checks import Checks
 from billtray.store import suppliers
 
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from billtray.domain.cases import OPEN, ORDER_REASONS, SUPPLIER_REASONS, Case, State
+from billtray.domain.cases.case import OPEN, ORDER_REASONS, SUPPLIER_REASONS, Case, State
 from billtray.domain.documents import Document
 from billtray.domain.reasons import Reason
 

@@ -11,8 +11,8 @@ import time_machine
 
 from billtray.clock import now
 from billtray.domain.steps import Lane
-from billtray.pipeline.polling import Poller
-from billtray.pipeline.runner import Runner
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.steps.runner import Runner
 from billtray.reading.reader import Reader
 from billtray.store import tasks
 from tests.support import tracker as faults

@@ -7,10 +7,10 @@ from decimal import Decimal
 from bs4 import BeautifulSoup
 
 from billtray.clock import now
-from billtray.pipeline import notices
-from billtray.pipeline.polling import Poller
-from billtray.store import facts
-from billtray.store.facts import Fact
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.monitoring import notices
+from billtray.store import system_state
+from billtray.store.system_state import StateKey
 from billtray_digest import forms
 from billtray_digest.gather import gather
 from billtray_digest.report import Group, totals
@@ -126,7 +126,7 @@ def test_a_day_is_quiet_only_if_polling_worked(office, clock):
     assert "quiet" not in says()
     Poller().poll(office.wiring)
     with office.wiring.store.write() as db:
-        facts.record(db, Fact.INTAKE_PAUSED, now())
+        system_state.record(db, StateKey.INTAKE_PAUSED, now())
     assert "has been paused since" in says()
     assert "quiet" not in says()
 

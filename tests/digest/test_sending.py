@@ -13,11 +13,12 @@ from billtray.clock import now
 from billtray.domain.errors import ServiceDown
 from billtray.domain.labels import FINAL, Label
 from billtray.domain.reasons import Reason
-from billtray.pipeline import notices, outcomes
-from billtray.pipeline.polling import Poller
-from billtray.store import deliveries, mails, tasks
+from billtray.pipeline.mail import outcomes
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.monitoring import notices
+from billtray.store import mail_files, mails, tasks
 from billtray_digest.gather import gather
-from billtray_digest.job import Job
+from billtray_digest.job import DigestJob
 from billtray_digest.sending import send, send_if_due
 from tests.digest.test_content import parts
 from tests.support.invoices import invoice_pdf, unsure_pdf
@@ -33,7 +34,7 @@ def run_job(office, smtp, start, days):
     before = len(smtp.envelopes)
     with time_machine.travel(start.astimezone(NEW_YORK), tick=False) as clock:
         scheduler = BackgroundScheduler()
-        Job(office.wiring).start(scheduler)
+        DigestJob(office.wiring).start(scheduler)
         scheduler.start(paused=True)
         jobs = scheduler.get_jobs()
         due = [job.next_run_time.timestamp() for job in jobs]
@@ -50,7 +51,7 @@ def run_job(office, smtp, start, days):
 def test_the_digest_goes_at_eight_in_manila_on_a_host_in_new_york(office, smtp):
     start = datetime(2026, 3, 8, 7, 2, tzinfo=MANILA)
     assert run_job(office, smtp, start, 1.1) == ["2026-03-08T08:00+08:00", "2026-03-09T08:00+08:00"]
-    assert Job.next_run(office.wiring.config, start).isoformat() == "2026-03-08T08:00:00+08:00"
+    assert DigestJob.next_run(office.wiring.config, start).isoformat() == "2026-03-08T08:00:00+08:00"
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_a_daylight_saving_day_has_exactly_one_digest(office, smtp, at, expected
     office.configure(digest=office.settings["digest"] | {"at": at, "timezone": "America/New_York"})
     midnight = datetime.fromisoformat(expected[0][:10]).replace(tzinfo=NEW_YORK)
     assert run_job(office, smtp, midnight, 1.4) == expected
-    assert Job.next_run(office.wiring.config, midnight).isoformat(timespec="minutes") == expected[0]
+    assert DigestJob.next_run(office.wiring.config, midnight).isoformat(timespec="minutes") == expected[0]
 
 
 def test_a_missed_digest_is_made_up_at_start_and_a_restart_repeats_none(office, smtp):
@@ -178,7 +179,7 @@ def test_every_outcome_of_every_mail_is_in_exactly_one_digest(days):
                     mail = mails.get(db, number + 1)
                     for task in tasks.of_mail(db, mail.id):
                         tasks.finish(db, task)
-                    (file,) = deliveries.of_mail(db, mail.id) or [deliveries.add(db, mail.id, "a.pdf", None)]
+                    (file,) = mail_files.of_mail(db, mail.id) or [mail_files.add(db, mail.id, "a.pdf", None)]
                     news |= {mail.subject: label} if label != file.outcome else {}
                     outcomes.conclude(db, [file], label, Reason.POSTED, "")
             return news

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.content import Content, Method, Page, Word
 from billtray.domain.duplicates import Match, is_full_match, judge_invoice, judge_text
 from billtray.domain.invoice import DocumentType, Field, Invoice
@@ -17,7 +17,7 @@ TODAY, ISSUED, NEXT_YEAR = date(2026, 4, 1), date(2026, 3, 9), date(2027, 3, 9)
 TOTAL, OTHER_TOTAL = Decimal("1234.50"), Decimal("99.00")
 CREDIT = DocumentType.CREDIT_NOTE
 INVOICE = Invoice(DocumentType.INVOICE, "Acme Paper Ltd", "A-1042", ISSUED, currency="EUR", total=TOTAL)
-ROW = Row("77", "a 01042", "ACME PAPER", TOTAL, ISSUED)
+ROW = KnownInvoice("77", "a 01042", "ACME PAPER", TOTAL, ISSUED)
 ACME = Supplier(1, "Acme Paper Ltd", aliases=("APL Stationery",))
 OWN = {"case_id": 5, "supplier_id": 1}
 TEXT = "Acme Paper Ltd\nOur ref. A-1042\n9 March 2026\nTo pay   1,234.50"
@@ -99,7 +99,10 @@ def test_a_number_that_may_be_misread_is_held_against_the_same_bill_under_anothe
 
 
 def test_a_full_match_wins_and_then_a_review():
-    stranger, revised = Row("1", "A-1042", "Harbour", OTHER_TOTAL), replace(ROW, reference="2", total=OTHER_TOTAL)
+    stranger, revised = (
+        KnownInvoice("1", "A-1042", "Harbour", OTHER_TOTAL),
+        replace(ROW, reference="2", total=OTHER_TOTAL),
+    )
     assert before_posting([stranger, revised, ROW]).row == ROW
     assert before_posting([stranger, revised]).row == revised
     assert before_posting([]).match == NONE

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from billtray.domain.books.posts import idempotency_key
 from billtray.domain.invoice import DocumentType, Invoice
-from billtray.domain.posting import idempotency_key
 
 INVOICE = Invoice(DocumentType.INVOICE, "Northwind", "INV-0042", date(2026, 3, 4), currency="EUR", total=Decimal(100))
 

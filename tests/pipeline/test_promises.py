@@ -23,9 +23,9 @@ from sqlalchemy import select
 from billtray.clock import now
 from billtray.domain.errors import Refused
 from billtray.domain.steps import Lane
-from billtray.pipeline import mail_actions
-from billtray.pipeline.polling import Poller
-from billtray.pipeline.runner import Runner
+from billtray.pipeline.mail import actions as mail_actions
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.steps.runner import Runner
 from billtray.store import posts, tables
 from billtray.tracker.http import HttpTracker
 from tests.support import tracker as faults

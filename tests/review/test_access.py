@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from billtray.config import ConfigError
 from billtray.domain.errors import BilltrayError
 from billtray_cli.commands import user
-from billtray_review.job import Job
+from billtray_review.job import ReviewJob
 from tests.support.browser import PASSWORD, Visitor, review_app, running_page
 from tests.support.invoices import unsure_pdf
 from tests.support.servers import listens
@@ -124,4 +124,4 @@ def test_a_port_in_use_is_one_clear_error(office):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         office.configure(review={"port": taken.getsockname()[1]})
         with pytest.raises(BilltrayError, match=r"already in use.*review\.port"):
-            Job(office.wiring).start(BackgroundScheduler())
+            ReviewJob(office.wiring).start(BackgroundScheduler())

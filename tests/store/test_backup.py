@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import event, text
 
 from billtray.domain.errors import BilltrayError
-from billtray.store import backup, documents, facts, tables, tasks
+from billtray.store import backup, documents, system_state, tables, tasks
 from billtray.store.restore import restore
 from billtray.store.schema import open_as_it_is, open_store
 from tests.store.make_fixture import fill
@@ -41,14 +41,14 @@ def test_a_backup_from_either_database_restores_into_either(request, office, sto
     assert file.stat().st_mode & 0o777 == 0o600
     with office.wiring.store.write() as db:
         db.execute(tables.mails.update().where(tables.mails.c.label != "PROCESSED").values(maybe_posted=True))
-        facts.record(db, facts.Fact.RESTORED, backup.verify(file).made_at)
+        system_state.record(db, system_state.StateKey.RESTORED, backup.verify(file).made_at)
     expected = content(office.wiring.store)
 
     url = new_store_url(request, target)
     assert restore(file, tmp_path / "new", url).replaced is None
     office.configure(state_dir=str(tmp_path / "new"), store=url and {"url": url})
     with office.wiring.store.write() as db:
-        facts.forget(db, facts.Fact.RESTORED_AT)
+        system_state.forget(db, system_state.StateKey.RESTORED_AT)
     assert content(office.wiring.store) == expected
     office.sweep()
     office.deliver("New", invoice_pdf("A-1002", "240.00"))  # its rows need ids after the restored ones

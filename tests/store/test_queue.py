@@ -10,10 +10,10 @@ import time_machine
 from sqlalchemy.exc import IntegrityError
 
 from billtray.clock import now
-from billtray.domain.cases import Case, State, WaitsOn
+from billtray.domain.books.posts import Post, PostState
+from billtray.domain.cases.case import Case, State, WaitsOn
 from billtray.domain.errors import StoreDown
 from billtray.domain.invoice import Invoice
-from billtray.domain.posting import Post, PostState
 from billtray.domain.steps import Lane, Step
 from billtray.store import cases, outages, posts, tasks
 from billtray.store.database import Store

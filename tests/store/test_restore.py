@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from billtray.clock import now
-from billtray.store import backup, facts
+from billtray.store import backup, system_state
 from billtray.store.restore import restore
 from billtray.wiring import store_url
 from tests.support.invoices import invoice_pdf
@@ -28,10 +28,10 @@ def lose_a_day(office, file):
     """A is posted before the backup, B is ready then and posted after it, and C comes after it."""
     deliver(office, "A-1001")
     with office.wiring.store.write() as db:
-        facts.record(db, facts.Fact.POSTING_PAUSED, "2026-01-01T00:00:00+00:00")
+        system_state.record(db, system_state.StateKey.POSTING_PAUSED, "2026-01-01T00:00:00+00:00")
     deliver(office, "B-1002")
     with office.wiring.store.write() as db:
-        facts.forget(db, facts.Fact.POSTING_PAUSED)
+        system_state.forget(db, system_state.StateKey.POSTING_PAUSED)
     backup.write(office.wiring.store, file)
     deliver(office, "C-1003")
     assert office.site.counts() == {"PROCESSED": 3}

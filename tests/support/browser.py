@@ -24,10 +24,10 @@ def add_user(office, name, password=PASSWORD):
 @contextmanager
 def running_page(office):
     """The review job in this process. Gives its address."""
-    from billtray_review.job import Job
+    from billtray_review.job import ReviewJob
 
     office.configure(review=office.settings.get("review", {}) | {"port": free_port()})
-    job = Job(office.wiring)
+    job = ReviewJob(office.wiring)
     job.start(BackgroundScheduler())
     try:
         yield office.wiring.config.review.address
@@ -118,13 +118,13 @@ class Visitor:
 @contextmanager
 def review_app(office):
     from billtray_review.app import create_app
-    from billtray_review.kits import Kits
+    from billtray_review.pool import AdapterPool
 
-    kits = Kits(office.wiring)
+    pool = AdapterPool(office.wiring)
     try:
-        yield create_app(kits)
+        yield create_app(pool)
     finally:
-        kits.close()
+        pool.close()
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,11 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from billtray.domain.cases import Case, State, WaitsOn, moved
+from billtray.domain.cases.case import Case, State, WaitsOn, moved
 from billtray.domain.invoice import Invoice
 from billtray.domain.mail import Envelope, Fetched, MailRef
 from billtray.domain.reading import Doubt
-from billtray.store import cases, deliveries, mails, suppliers
+from billtray.store import cases, mail_files, mails, suppliers
 
 
 class History:
@@ -33,8 +33,8 @@ class History:
                 if not reason or settled_after:
                     case = cases.save(db, moved(case, State.CLOSED, (), at + (settled_after or timedelta())))
                 mail = Fetched(MailRef(key, key), Envelope(key, "", sender, at), None)
-                delivery = deliveries.add(db, mails.add(db, mail, None, maybe_posted=False), "", None)
-                deliveries.update(db, delivery.id, case_id=case.id)
+                delivery = mail_files.add(db, mails.add(db, mail, None, maybe_posted=False), "", None)
+                mail_files.update(db, delivery.id, case_id=case.id)
         return case
 
     def reopen(self, case, at, reason):

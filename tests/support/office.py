@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from billtray.config import load_config
-from billtray.pipeline.case_actions import CaseActions
+from billtray.pipeline.cases.actions import CaseActions
 from billtray.reports.cases import case_list
 from billtray.reports.mails import mail_list
 from billtray.wiring import Wiring

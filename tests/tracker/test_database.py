@@ -8,7 +8,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from billtray.config.duplicates import DuplicatesSettings
-from billtray.domain.books import Row
+from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.errors import BilltrayError, Service, ServiceDown
 from billtray.domain.invoice import DocumentType
 from billtray.tracker import database as adapter
@@ -30,14 +30,14 @@ def books(postgres):
 
 
 def test_rows_are_found_by_number_and_the_number_stays_text(books):
-    expected = Row("1", "A-1042", "Acme", Decimal("12.50"), date(2026, 3, 9), DocumentType.INVOICE)
+    expected = KnownInvoice("1", "A-1042", "Acme", Decimal("12.50"), date(2026, 3, 9), DocumentType.INVOICE)
     assert lookup(books).find("A-1042") == [expected]
     assert lookup(books).find("O'Neil 100%\0") == []
 
 
 def test_a_row_found_by_digits_has_the_number_asked_for(books):
     by_digits = lookup(books, query="SELECT id, number FROM invoices WHERE number = %(digits)s")
-    assert by_digits.find("SI-004512") == [Row("2", "SI-004512")]
+    assert by_digits.find("SI-004512") == [KnownInvoice("2", "SI-004512")]
     assert by_digits.find("none") == []
 
 
@@ -60,7 +60,9 @@ def test_a_number_that_an_integer_column_cannot_hold_is_not_in_it(books):
     ],
 )
 def test_columns_may_come_in_any_usual_type(books, column, expected):
-    assert lookup(books, query=f"SELECT {column} WHERE %(number)s = '1'").find("1") == [Row(None, "1", **expected)]
+    assert lookup(books, query=f"SELECT {column} WHERE %(number)s = '1'").find("1") == [
+        KnownInvoice(None, "1", **expected)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -122,5 +124,5 @@ def test_the_shipped_role_and_query_work(tracker_database):
     )
     query = tomllib.loads(script[script.index("[duplicates]") : script.rindex("*/")])["duplicates"]["query"]
     shipped = lookup(tracker_database, dsn=make_conninfo(tracker_database.dsn, user="billtray_reader"), query=query)
-    assert shipped.find("A-1") == [Row("7", "A-1", "Acme", 5, date(2026, 3, 9), DocumentType.INVOICE, "EUR")]
+    assert shipped.find("A-1") == [KnownInvoice("7", "A-1", "Acme", 5, date(2026, 3, 9), DocumentType.INVOICE, "EUR")]
     assert "can only read" in shipped.check()

@@ -10,7 +10,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 import trustme
 
-from billtray.domain.books import Origin, Receipt, Reply, Row
+from billtray.domain.books.tracker import KnownInvoice, Origin, Reply, Response
 from billtray.domain.content import Method
 from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.invoice import DocumentType, Invoice
@@ -34,10 +34,10 @@ def post(tracker, document=None, origin=ORIGIN, **settings):
 
 def test_what_is_posted_can_be_found(tracker):
     tracker.auth = "Bearer s3cret"
-    assert post(tracker, auth=tracker.auth) == Receipt(Reply.SAVED, "T-1")
+    assert post(tracker, auth=tracker.auth) == Response(Reply.SAVED, "T-1")
     assert tracker.posts[0].body == {"file": "a.pdf", **READING.as_json()}
     assert tracker.posts[0].headers["Idempotency-Key"] == '"k1"'
-    expected = Row("T-1", "A-1", "Acme", INVOICE.total, INVOICE.issue_date, DocumentType.INVOICE, "EUR")
+    expected = KnownInvoice("T-1", "A-1", "Acme", INVOICE.total, INVOICE.issue_date, DocumentType.INVOICE, "EUR")
     assert find(tracker, auth=tracker.auth) == [expected]
 
 

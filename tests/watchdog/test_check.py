@@ -5,10 +5,10 @@ import pytest
 
 from billtray.clock import now
 from billtray.domain.errors import ServiceDown
-from billtray.pipeline import notices
-from billtray.pipeline.polling import Poller
-from billtray.store import facts, mails
-from billtray.store.facts import Fact
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.monitoring import notices
+from billtray.store import mails, system_state
+from billtray.store.system_state import StateKey
 from billtray_digest.sending import send
 from tests.support.invoices import invoice_pdf, unsure_pdf
 from tests.support.mails import make_mail
@@ -84,7 +84,7 @@ def test_an_old_mail_that_was_just_queued_is_late_only_an_hour_on(office, alerts
     assert alerts(office) == []
     clock.shift(HOUR)
     with office.wiring.store.write() as db:  # as when the daemon cannot download it
-        facts.record(db, Fact.LAST_POLL, now())
+        system_state.record(db, StateKey.LAST_POLL, now())
     (alert,) = alerts(office)
     assert "does not take this mail in" in alert
 
@@ -125,7 +125,7 @@ def test_the_cause_is_a_service_that_is_down_or_a_pause(office, alerts, clock, t
     office.sweep()
     clock.shift(HOUR)
     with office.wiring.store.write() as db:
-        facts.record(db, Fact.INTAKE_PAUSED, now())
+        system_state.record(db, StateKey.INTAKE_PAUSED, now())
     poll(office)
     (alert,) = alerts(office)
     assert "Likely cause: intake has been paused since" in alert

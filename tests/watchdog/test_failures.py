@@ -6,7 +6,7 @@ from sqlalchemy import event
 
 from billtray.config import load_config
 from billtray.domain.errors import ServiceDown, StoreDown
-from billtray.pipeline.polling import Poller
+from billtray.pipeline.mail.polling import Poller
 from billtray_watchdog.check import check
 from billtray_watchdog.failures import tell_of_unit
 from tests.support.mails import make_mail

@@ -7,13 +7,13 @@ from billtray.clock import now
 from billtray.config import Config
 from billtray.domain.errors import ServiceDown
 from billtray.domain.labels import Label
-from billtray.pipeline import notices, outage_alerts
-from billtray.pipeline.backlog import survey
-from billtray.pipeline.kit import Kit
-from billtray.store import alerts, facts
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.monitoring import notices, outage_alerts
+from billtray.pipeline.monitoring.backlog import survey
+from billtray.store import alerts, system_state
 from billtray.store.alerts import Problem
-from billtray.store.facts import Fact
 from billtray.store.outbox import Kind
+from billtray.store.system_state import StateKey
 from billtray_watchdog import failures, problems
 
 log = logging.getLogger(__name__)
@@ -22,30 +22,30 @@ _FROM_THE_STORE = (Kind.NO_MAILBOX, Kind.NO_DIGEST, Kind.OVERDUE)
 _FROM_THE_MAILBOX = (Kind.NO_POLL, Kind.WAITING, Kind.STUCK, Kind.IN_SPAM, Kind.UNREAD_ERROR)
 
 
-def check(kit: Kit) -> list[Problem]:
+def check(adapters: Adapters) -> list[Problem]:
     """Returns the problems that it found, told before or not. Raises StoreDown if the store fails."""
-    with failures.telling_of_store(kit.config):
-        with kit.store.lock("watchdog"):
-            found = _look(kit)
-        notices.deliver(kit, at_once=True)
-    failures.tell_if_store_is_back(kit.config)
-    _ping(kit.config)
+    with failures.telling_of_store(adapters.config):
+        with adapters.store.lock("watchdog"):
+            found = _look(adapters)
+        notices.deliver(adapters, at_once=True)
+    failures.tell_if_store_is_back(adapters.config)
+    _ping(adapters.config)
     return found
 
 
-def _look(kit: Kit) -> list[Problem]:
-    config, backlog, found = kit.config, survey(kit), []
+def _look(adapters: Adapters) -> list[Problem]:
+    config, backlog, found = adapters.config, survey(adapters), []
     if not backlog.failure:
         try:
-            found += problems.in_mailbox(kit, backlog)
+            found += problems.in_mailbox(adapters, backlog)
         except ServiceDown as down:
             backlog = replace(backlog, failure=down)
-    with kit.store.read() as db:
+    with adapters.store.read() as db:
         found += problems.accepted_and_waiting(db, config, backlog)
         found += problems.overdue_reviews(db, config)
-    with kit.store.write() as db:
-        facts.record(db, Fact.FIRST_CHECK, facts.get(db, Fact.FIRST_CHECK) or now())
-        facts.record(db, Fact.LAST_CHECK, now())
+    with adapters.store.write() as db:
+        system_state.record(db, StateKey.FIRST_CHECK, system_state.get(db, StateKey.FIRST_CHECK) or now())
+        system_state.record(db, StateKey.LAST_CHECK, now())
         outage_alerts.tell(db, config)
         found = [*problems.polling(db, config, backlog), *problems.missed_digest(db, config), *found]
         alerts.tell_new(db, found)

@@ -11,9 +11,9 @@ from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.text import one_line
 from billtray.logs import redact
 from billtray.notify.markers import Marker
-from billtray.pipeline.notices import say
-from billtray.store import digests, facts
-from billtray.store.facts import Fact
+from billtray.pipeline.monitoring.notices import say
+from billtray.store import digests, system_state
+from billtray.store.system_state import StateKey
 from billtray.wiring import store_of
 
 log = logging.getLogger(__name__)
@@ -73,6 +73,6 @@ def _last_success(config: Config, unit: str) -> datetime | None:
             if "digest" in unit:
                 last = digests.last_delivered(db)
                 return last.delivered_at if last else None
-            return facts.moment(db, Fact.LAST_CHECK if "watchdog" in unit else Fact.LAST_POLL)
+            return system_state.moment(db, StateKey.LAST_CHECK if "watchdog" in unit else StateKey.LAST_POLL)
     except BilltrayError:
         return None

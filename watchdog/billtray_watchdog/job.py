@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from apscheduler.schedulers.base import BaseScheduler
 
 
-class Job:
+class WatchdogJob:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._rounds = Rounds("watchdog's check", self._check)

@@ -12,14 +12,14 @@ from billtray.domain.labels import Label
 from billtray.domain.mail import Envelope
 from billtray.domain.reasons import Reason
 from billtray.notify.messages import MOST_NAMED
-from billtray.pipeline import digest_days
-from billtray.pipeline.backlog import Backlog, identify, is_late, likely_cause
-from billtray.pipeline.kit import Kit
-from billtray.pipeline.outage_alerts import outage_key
-from billtray.store import alerts, cases, copies, digests, facts, outages, tables
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.monitoring import digest_days
+from billtray.pipeline.monitoring.backlog import Backlog, identify, is_late, likely_cause
+from billtray.pipeline.monitoring.outage_alerts import outage_key
+from billtray.store import alerts, cases, copies, digests, outages, system_state, tables
 from billtray.store.alerts import Problem
-from billtray.store.facts import Fact
 from billtray.store.outbox import Kind
+from billtray.store.system_state import StateKey
 
 _DIGEST_GRACE = timedelta(minutes=15)
 _NO_SUBJECT = "(no subject)"
@@ -29,12 +29,12 @@ def _key(kind: Kind, address: str) -> str:
     return f"{kind} at {address}"
 
 
-def in_mailbox(kit: Kit, backlog: Backlog) -> list[Problem]:
+def in_mailbox(adapters: Adapters, backlog: Backlog) -> list[Problem]:
     """Raises ServiceDown if the mailbox stops answering."""
-    with kit.store.read() as db:
+    with adapters.store.read() as db:
         told = alerts.told(db, Kind.STUCK, Kind.WAITING, Kind.IN_SPAM, Kind.UNREAD_ERROR)
         seen = alerts.seen_before(db)
-        cause = _cause(db, kit.config, backlog)
+        cause = _cause(db, adapters.config, backlog)
         ours = {copy.address for copy in copies.under(db, Label.ERROR)} if backlog.unread_errors else set()
     stuck = [each for each in backlog.processing if (each, Label.PROCESSING) in seen]
     lists = {
@@ -50,7 +50,7 @@ def in_mailbox(kit: Kit, backlog: Backlog) -> list[Problem]:
     problems = []
     for kind, (addresses, advice) in lists.items():
         lasting: dict[str, Envelope | None] = {each: None for each in addresses if _key(kind, each) in told}
-        new = identify(kit, [each for each in addresses if each not in lasting], MOST_NAMED)
+        new = identify(adapters, [each for each in addresses if each not in lasting], MOST_NAMED)
         problems += [
             Problem(
                 _key(kind, address),
@@ -108,8 +108,8 @@ def polling(db: Connection, config: Config, backlog: Backlog) -> Iterator[Proble
             silent=outage_key(Service.MAILBOX) in told,
         )
         return
-    last_poll, outage = facts.moment(db, Fact.LAST_POLL), outages.current(db).get(Service.MAILBOX)
-    since = last_poll or facts.moment(db, Fact.FIRST_CHECK) or now()
+    last_poll, outage = system_state.moment(db, StateKey.LAST_POLL), outages.current(db).get(Service.MAILBOX)
+    since = last_poll or system_state.moment(db, StateKey.FIRST_CHECK) or now()
     # While the daemon keeps trying, its failure is an outage, and is told as one.
     if is_late(config, since) and not (outage and not is_late(config, outage.failed_at)):
         when = f"since {show_time(since, config.timezone)}" if last_poll else "yet"
@@ -130,7 +130,7 @@ def missed_digest(db: Connection, config: Config) -> Iterator[Problem]:
         day, why = tried.day, tried.failure
     else:
         day, why = digest_days.latest_day(config, now() - _DIGEST_GRACE), "Check that the digest job is running."
-        expected = tried or digest_days.due_at(config, day) > (facts.moment(db, Fact.FIRST_CHECK) or now())
+        expected = tried or digest_days.due_at(config, day) > (system_state.moment(db, StateKey.FIRST_CHECK) or now())
         if not expected or (tried and tried.day > day) or digests.went_out(db, day):
             return
     due = digest_days.due_at(config, day)

@@ -43,7 +43,7 @@ def lookup(subject: str, as_json: JsonFlag = False) -> None:
     """Show the invoice numbers in a subject, and the tracker's rows and our own cases that they match."""
     from billtray.domain.invoice import as_text
     from billtray.domain.subject import numbers_in
-    from billtray.pipeline import originals
+    from billtray.pipeline.cases import duplicates
     from billtray.store import cases
     from billtray.wiring import Wiring
 
@@ -52,7 +52,7 @@ def lookup(subject: str, as_json: JsonFlag = False) -> None:
     with Wiring.load() as wiring:
         for number in numbers_in(subject, wiring.config.duplicates.subject_patterns):
             with wiring.store.read() as db:
-                ours = originals.rows_of(db, originals.standing(cases.numbered(db, [number])))
+                ours = duplicates.rows_of(db, duplicates.standing(cases.numbered(db, [number])))
             found[number] = [
                 (
                     row.reference,
@@ -87,7 +87,7 @@ def audit(
     """Compare the mailbox's labels, the store and the tracker. Exits 1 if a disagreement remains."""
     from dataclasses import asdict
 
-    from billtray.pipeline.audit import audit
+    from billtray.pipeline.books.audit import audit
     from billtray.wiring import Wiring
 
     with Wiring.load() as wiring:

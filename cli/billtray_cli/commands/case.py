@@ -12,7 +12,7 @@ from billtray_cli.output import JsonFlag, plain, print_json, print_table
 
 if TYPE_CHECKING:
     from billtray.domain.invoice import Field
-    from billtray.pipeline.case_actions import CaseActions
+    from billtray.pipeline.cases.actions import CaseActions
 
 app = typer.Typer()
 case = typer.Typer(help="See and settle cases.", no_args_is_help=True)
@@ -38,7 +38,7 @@ def list_cases(
     as_json: JsonFlag = False,
 ) -> None:
     """Every case, oldest first."""
-    from billtray.domain.cases import OPEN
+    from billtray.domain.cases.case import OPEN
     from billtray.reports.cases import case_list
     from billtray.store.tables import cases
     from billtray.wiring import Wiring
@@ -90,7 +90,7 @@ def show(case_id: CaseId, as_json: JsonFlag = False) -> None:
 
 @contextmanager
 def _acting(case_id: int, actor: str, version: int | None) -> Iterator["CaseActions"]:
-    from billtray.pipeline.case_actions import CaseActions
+    from billtray.pipeline.cases.actions import CaseActions
     from billtray.store import cases
     from billtray.wiring import Wiring
 
@@ -108,7 +108,7 @@ def _parsed(actions: "CaseActions", pairs: list[str] | None) -> dict["Field", ob
 
     if bad := [pair for pair in pairs or () if "=" not in pair]:
         raise Refused(f"Write {bad[0]} as FIELD=VALUE, like total=120.00.")
-    return parse_values(dict(pair.split("=", 1) for pair in pairs or ()), actions.kit.config.reading.date_order)
+    return parse_values(dict(pair.split("=", 1) for pair in pairs or ()), actions.adapters.config.reading.date_order)
 
 
 @case.command()
@@ -214,7 +214,7 @@ def wait(
     case_id: CaseId, on: Annotated[Party, typer.Option()], actor: Actor, note: Note = "", version: Version = None
 ) -> None:
     """Say whom a case waits on."""
-    from billtray.domain.cases import WaitsOn
+    from billtray.domain.cases.case import WaitsOn
 
     with _acting(case_id, actor, version) as actions:
         actions.wait(WaitsOn(on), note)

@@ -71,7 +71,7 @@ def evaluate(as_json: JsonFlag = False) -> None:
     """Read the invoices that people confirmed again, with today's config, and show the accuracy by field."""
     from dataclasses import asdict, astuple
 
-    from billtray.pipeline.evaluation import evaluate
+    from billtray.pipeline.cases.evaluation import evaluate
     from billtray.wiring import Wiring
     from billtray_cli.progress import mails_left_bar
 

@@ -73,7 +73,7 @@ def retry(
     all_errors: Annotated[bool, typer.Option("--all-errors", help="Every mail under ERROR.")] = False,
 ) -> None:
     """Queue a mail again, from the start or from one step. It cannot be posted twice."""
-    from billtray.pipeline import mail_actions
+    from billtray.pipeline.mail import actions as mail_actions
     from billtray.wiring import Wiring
 
     if (mail_id is None) != all_errors:

@@ -41,7 +41,7 @@ def digest(
     as_json: JsonFlag = False,
 ) -> None:
     """Send the digest now. With neither email nor Telegram set up, print it."""
-    from billtray.pipeline import notices
+    from billtray.pipeline.monitoring import notices
     from billtray.wiring import Wiring
     from billtray_digest import forms
     from billtray_digest.gather import gather

@@ -53,22 +53,22 @@ def pause(
 ) -> None:
     """Stop taking new mail, and let accepted work finish."""
     from billtray.clock import now
-    from billtray.store import facts
+    from billtray.store import system_state
     from billtray.wiring import Wiring
 
-    fact = facts.Fact.POSTING_PAUSED if posting else facts.Fact.INTAKE_PAUSED
+    fact = system_state.StateKey.POSTING_PAUSED if posting else system_state.StateKey.INTAKE_PAUSED
     with Wiring.load().store.write() as db:
-        facts.record(db, fact, facts.get(db, fact) or now())
+        system_state.record(db, fact, system_state.get(db, fact) or now())
     print(f"Paused: {'nothing is posted' if posting else 'no new mail is taken'} until billtray resume.")
 
 
 @app.command()
 def resume() -> None:
     """Undo either pause."""
-    from billtray.store import facts
+    from billtray.store import system_state
     from billtray.wiring import Wiring
 
     with Wiring.load().store.write() as db:
-        facts.forget(db, facts.Fact.INTAKE_PAUSED)
-        facts.forget(db, facts.Fact.POSTING_PAUSED)
+        system_state.forget(db, system_state.StateKey.INTAKE_PAUSED)
+        system_state.forget(db, system_state.StateKey.POSTING_PAUSED)
     print("Resumed.")

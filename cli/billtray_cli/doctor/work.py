@@ -7,9 +7,9 @@ from sqlalchemy import select
 
 from billtray.clock import now, show_age, show_time
 from billtray.config.review import ReviewSettings
-from billtray.domain.cases import State
-from billtray.store import facts, users
-from billtray.store.facts import Fact
+from billtray.domain.cases.case import State
+from billtray.store import system_state, users
+from billtray.store.system_state import StateKey
 from billtray.store.tables import cases
 from billtray_cli.doctor.finding import Findings, Patient, ok, warn
 from billtray_cli.service import next_runs
@@ -65,8 +65,8 @@ def jobs(patient: Patient) -> Findings:
     if not patient.store:
         return
     with patient.store.read() as db:
-        last_poll = facts.moment(db, Fact.LAST_POLL)
-        paused = facts.get(db, Fact.INTAKE_PAUSED) or facts.get(db, Fact.POSTING_PAUSED)
+        last_poll = system_state.moment(db, StateKey.LAST_POLL)
+        paused = system_state.get(db, StateKey.INTAKE_PAUSED) or system_state.get(db, StateKey.POSTING_PAUSED)
     if paused:
         yield warn("Billtray is paused. Run: billtray resume")
     if last_poll and now() - last_poll > config.poll.every * _POLLS_MISSED:

@@ -6,23 +6,23 @@ from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from billtray.domain.cases import OPEN, ORDER_REASONS, Case, State, WaitsOn
+from billtray.domain.cases.case import OPEN, ORDER_REASONS, Case, State, WaitsOn
 from billtray.domain.documents import Document
 from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.mail import XML
-from billtray.pipeline.case_actions import CaseActions
-from billtray.pipeline.checks import Checks
+from billtray.pipeline.cases.actions import CaseActions
+from billtray.pipeline.cases.checks import Checks
 from billtray.reports import queue
-from billtray.store import cases, deliveries, documents, mails, suppliers, users
+from billtray.store import cases, documents, mail_files, mails, suppliers, users
 from billtray_review import acts
 from billtray_review.access import actor
 from billtray_review.comparison import comparison_of
 from billtray_review.entries import entries_of, fields_in_doubt
 from billtray_review.frame import done, page
-from billtray_review.kits import kits
 from billtray_review.mail_text import mail_text
 from billtray_review.order_panel import order_options
 from billtray_review.pages.queue import filtered_url, wanted
+from billtray_review.pool import pool
 from billtray_review.sheets import sheet_of
 from billtray_review.situation import situation_of, statements
 
@@ -34,7 +34,7 @@ _STAYING = ("note", "claim", "take_over")
 
 @blueprint.get("/cases/<int:case_id>")
 def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnValue:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         case = cases.get(db, case_id)
         document, known = documents.get(db, case.selected), suppliers.known(db)
         typed = acts.typed_changes(request.form) if case.state in OPEN else {}
@@ -48,7 +48,7 @@ def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnVa
             entries=entries_of(case, document, known, typed, mistakes),
             supplier_names=sorted(each.name for each in known),
             people=sorted({*users.names(db), *queue.owners(db)} - {case.owner or ""}),
-            files=[(each, mails.get(db, each.mail_id)) for each in deliveries.of_case(db, case.id)],
+            files=[(each, mails.get(db, each.mail_id)) for each in mail_files.of_case(db, case.id)],
             history=cases.history(db, case.id),
             filtered_url=filtered_url,
             **_documents(db, case, document),
@@ -66,17 +66,17 @@ def _documents(db: Connection, case: Case, selected: Document) -> dict[str, Any]
     sheets = {each.sha256: sheet_of(db, each, stressed) for each in shown if each}
     text = None
     if selected.media_type == _ENTERED_BY_HAND:
-        with kits().lend() as kit:
-            text = mail_text(kit.worker, documents.original(db, selected.sha256))
+        with pool().lend() as adapters:
+            text = mail_text(adapters.worker, documents.original(db, selected.sha256))
     return {"others": others, "comparison": comparison, "sheets": sheets, "mail_text": text}
 
 
 def _orders(db: Connection, case: Case, document: Document) -> dict[str, Any]:
     if not any(reason in ORDER_REASONS for reason in case.reasons):
         return {}
-    with kits().lend() as kit:
+    with pool().lend() as adapters:
         try:
-            checks = Checks(kit.config, kit.orders.current() if kit.orders else None)
+            checks = Checks(adapters.config, adapters.orders.current() if adapters.orders else None)
         except ServiceDown as down:
             return {"orders": [], "orders_down": down.message}
     return {"orders": order_options(db, checks, case, document)}
@@ -98,12 +98,12 @@ def _neighbours(db: Connection, case_id: int) -> dict[str, Any]:
 
 @blueprint.post("/cases/<int:case_id>")
 def act(case_id: int) -> ResponseReturnValue:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         before = cases.get(db, case_id)
     version = request.form.get("version", -1, type=int)  # a form without one counts as out of date
     try:
-        with kits().lend() as kit:
-            after = acts.perform(CaseActions(kit, case_id, actor(), version), before, request.form)
+        with pool().lend() as adapters:
+            after = acts.perform(CaseActions(adapters, case_id, actor(), version), before, request.form)
     except BilltrayError as refusal:
         return show(case_id, refusal)
     pressed = request.form["act"]
@@ -113,7 +113,7 @@ def act(case_id: int) -> ResponseReturnValue:
         return done(f"Case {case_id} is merged into this one. Select the version that holds.", filtered_url(after.id))
     if not (outcome := _outcome(after, pressed)):
         return done(f"Saved. Case {case_id} needs another decision.", filtered_url(case_id))
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         onward = filtered_url(next(iter(_around(db, case_id)), None))
     return done(f"Case {case_id} {outcome}.", onward, link=url_for("case.show", case_id=case_id))
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from flask import Blueprint, Flask, Response, abort, request_finished, send_file
 
 from billtray.store import documents, mails
-from billtray_review.kits import kits
+from billtray_review.pool import pool
 
 blueprint = Blueprint("files", __name__)
 
@@ -30,7 +30,7 @@ def _only_hashes(_: str | None, values: dict[str, str] | None) -> None:
 
 @blueprint.get(f"/documents/{_SHA256}")
 def original(sha256: str) -> Response:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         document = documents.get(db, sha256)
         data = documents.original(db, sha256)
     name, suffixes = document.filename or "document", _SUFFIXES.get(document.media_type, (".bin",))
@@ -39,7 +39,7 @@ def original(sha256: str) -> Response:
 
 @blueprint.get("/mail/<int:mail_id>/original")
 def whole_mail(mail_id: int) -> Response:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         raw = mails.get(db, mail_id).raw or abort(404)
         return _download(documents.original(db, raw), f"mail-{mail_id}.eml")
 
@@ -50,13 +50,13 @@ def _download(data: bytes, name: str) -> Response:
 
 @blueprint.get(f"/documents/{_SHA256}/pages/<int:number>")
 def picture(sha256: str, number: int) -> Response:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         pages = documents.content(db, sha256).pages
         if not 1 <= number <= len(pages):
             abort(404)
         data = documents.original(db, sha256)
-    with kits().lend() as kit:
-        png = kit.reader.picture(data, number, turned=pages[number - 1].turned)
+    with pool().lend() as adapters:
+        png = adapters.reader.picture(data, number, turned=pages[number - 1].turned)
     return Response(png, mimetype="image/png", headers={"Cache-Control": "private, max-age=3600, immutable"})
 
 

@@ -15,10 +15,10 @@ from billtray.clock import now
 from billtray.domain.errors import Service, StoreDown
 from billtray.reports import queue
 from billtray.reports.status import status
-from billtray.store import facts
+from billtray.store import system_state
 from billtray_review.access import peer, without_login
 from billtray_review.health import is_silent
-from billtray_review.kits import kits
+from billtray_review.pool import pool
 
 blueprint = Blueprint("monitor", __name__)
 
@@ -34,11 +34,11 @@ def _note_start(state: BlueprintSetupState) -> None:
 @without_login
 def healthz() -> Response:
     try:
-        with kits().store.read() as db:
-            last_poll = facts.moment(db, facts.Fact.LAST_POLL)
+        with pool().store.read() as db:
+            last_poll = system_state.moment(db, system_state.StateKey.LAST_POLL)
     except StoreDown:
         return _plain("the store is down", 503)
-    if is_silent(kits().config, last_poll or current_app.config["STARTED_AT"]):
+    if is_silent(pool().config, last_poll or current_app.config["STARTED_AT"]):
         return _plain("the mailbox is not being polled", 503)
     return _plain("ok", 200)
 
@@ -58,7 +58,7 @@ def _plain(text: str, code: int) -> Response:
 
 
 def _may_scrape() -> bool:
-    if token := kits().config.review.metrics_token:
+    if token := pool().config.review.metrics_token:
         sent = request.headers.get("Authorization", "")
         return hmac.compare_digest(sent.encode(), f"Bearer {token.get_secret_value()}".encode())
     return peer().is_loopback and not any(name in request.headers for name in _PROXY_HEADERS)
@@ -66,7 +66,7 @@ def _may_scrape() -> bool:
 
 class _Gauges(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        with kits().store.read() as db:
+        with pool().store.read() as db:
             report, reasons, oldest_case = status(db), queue.reason_counts(db), queue.oldest_opened_at(db)
         down = {outage.service.split()[0] for outage in report.down}  # a model server's address stays out
         paused = {"intake": report.intake_paused, "posting": report.posting_paused}
@@ -81,7 +81,7 @@ class _Gauges(Collector):
             "service_down", "1 while a service is down.", "service", {str(each): each in down for each in Service}
         )
         yield _by("paused", "1 while paused.", "what", {what: bool(since) for what, since in paused.items()})
-        yield _one("dry_run", "1 in a dry run.", kits().config.dry_run)
+        yield _one("dry_run", "1 in a dry run.", pool().config.dry_run)
 
 
 def _age(since: datetime | None) -> int:

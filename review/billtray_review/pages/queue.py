@@ -3,12 +3,12 @@
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
-from billtray.domain.cases import WaitsOn
+from billtray.domain.cases.case import WaitsOn
 from billtray.domain.reasons import Reason
 from billtray.reports import queue
 from billtray_review.access import actor
 from billtray_review.frame import chosen, page, page_number
-from billtray_review.kits import kits
+from billtray_review.pool import pool
 
 blueprint = Blueprint("queue", __name__)
 
@@ -35,7 +35,7 @@ def filtered_url(case_id: int | None = None) -> str:
 @blueprint.get("/")
 def show() -> ResponseReturnValue:
     given = wanted()
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         return page(
             "queue.html",
             wanted=given,

@@ -14,7 +14,7 @@ from billtray.reports.rates import Week, weekly
 from billtray.reports.warnings import early_warnings
 from billtray_review.charts import columns
 from billtray_review.frame import page
-from billtray_review.kits import kits
+from billtray_review.pool import pool
 
 blueprint = Blueprint("report", __name__)
 
@@ -31,8 +31,8 @@ class Bucket:
 
 @blueprint.get("/report")
 def show() -> ResponseReturnValue:
-    zone = kits().config.timezone
-    with kits().store.read() as db:
+    zone = pool().config.timezone
+    with pool().store.read() as db:
         weeks, warnings = weekly(db, now(), zone), early_warnings(db, now(), zone)
     starts = [week.start for week in weeks]
     return page(

@@ -5,18 +5,18 @@ from flask.typing import ResponseReturnValue
 
 from billtray.domain.errors import BilltrayError, Refused
 from billtray.domain.names import plain_words
-from billtray.pipeline import supplier_actions
+from billtray.pipeline.cases import supplier_actions
 from billtray.reports import browsing
 from billtray.store import suppliers
 from billtray_review.frame import done, page, page_number
-from billtray_review.kits import kits
+from billtray_review.pool import pool
 
 blueprint = Blueprint("suppliers", __name__)
 
 
 @blueprint.get("/suppliers")
 def index() -> ResponseReturnValue:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         known, counts = suppliers.known(db), browsing.cases_by_supplier(db)
     wanted = "".join(plain_words(request.args.get("q", "")))
     found = [
@@ -29,7 +29,7 @@ def index() -> ResponseReturnValue:
 
 @blueprint.get("/suppliers/<int:supplier_id>")
 def show(supplier_id: int, refusal: BilltrayError | None = None) -> ResponseReturnValue:
-    with kits().store.read() as db:
+    with pool().store.read() as db:
         return page(
             "supplier.html",
             refusal,
@@ -42,14 +42,14 @@ def show(supplier_id: int, refusal: BilltrayError | None = None) -> ResponseRetu
 @blueprint.post("/suppliers/<int:supplier_id>")
 def act(supplier_id: int) -> ResponseReturnValue:
     try:
-        with kits().lend() as kit:
+        with pool().lend() as adapters:
             if "forget" in request.form:
                 what, _, value = request.form["forget"].partition(":")
-                supplier_actions.forget(kit, supplier_id, what, value)
+                supplier_actions.forget(adapters, supplier_id, what, value)
                 return done("Forgotten.", url_for("suppliers.show", supplier_id=supplier_id))
             if not (main_id := request.form.get("into", type=int)):
                 raise Refused("Choose the supplier to merge this one into.")
-            supplier_actions.merge(kit, supplier_id, main_id)
+            supplier_actions.merge(adapters, supplier_id, main_id)
     except BilltrayError as refusal:
         return show(supplier_id, refusal)
     return done("The two are one supplier now.", url_for("suppliers.show", supplier_id=main_id))

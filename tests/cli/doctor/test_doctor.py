@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from billtray.clock import now
-from billtray.store import facts, users
+from billtray.store import system_state, users
 from tests.support.invoices import invoice_pdf, unsure_pdf
 from tests.support.office import running_office
 from tests.support.servers import free_port, require
@@ -200,7 +200,7 @@ def test_a_pause_a_dry_run_and_a_daemon_that_stopped_are_warned_of(doctor, offic
     office.configure(dry_run=True)
     office.sweep()
     with office.wiring.store.write() as db:
-        facts.record(db, facts.Fact.POSTING_PAUSED, now())
+        system_state.record(db, system_state.StateKey.POSTING_PAUSED, now())
     with time_machine.travel(now() + timedelta(hours=2)):
         lines = doctor(office)
     assert all(has(lines, "warn jobs", words) for words in ("dry run", "billtray resume", "2 h ago"))

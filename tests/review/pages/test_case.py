@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 
-from billtray_review import kits
+from billtray_review import pool
 from tests.support import tracker as faults
 from tests.support.einvoices import ubl
 from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, text_pdf, unsure_pdf
@@ -181,10 +181,10 @@ def test_the_readers_process_is_closed_when_idle_and_comes_back(app, ana, office
     picture = ana.open(mail_in(unsure_pdf("M-2"))).page.select_one(".paper img")["src"]
     before = set(multiprocessing.active_children())
     ana.client.get(picture)
-    app.extensions["kits"].close_idle()
+    app.extensions["pool"].close_idle()
     (reader,) = set(multiprocessing.active_children()) - before
-    monkeypatch.setattr(kits, "IDLE_SECONDS", 0)
-    app.extensions["kits"].close_idle()
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0)
+    app.extensions["pool"].close_idle()
     assert not reader.is_alive()
     assert ana.client.get(picture).status_code == 200
 

@@ -7,7 +7,7 @@ import pytest
 
 from billtray.clock import now
 from billtray.reports import search
-from billtray.store import facts
+from billtray.store import system_state
 from tests.support.invoices import invoice_pdf, unsure_pdf
 
 MARKUP = '<script src="/x.js"></script><b id=sent>'
@@ -34,12 +34,12 @@ def test_the_queue_filters_and_searches_and_the_filter_follows_to_the_next_case(
 
 def test_a_withdrawn_case_is_listed_only_when_asked_for(ana, office):
     with office.wiring.store.write() as db:
-        facts.record(db, facts.Fact.POSTING_PAUSED, now())
+        system_state.record(db, system_state.StateKey.POSTING_PAUSED, now())
     office.deliver("Invoice N-1", invoice_pdf("N-1"))
     office.sweep()
     office.site.relabel("Invoice N-1", None)
     with office.wiring.store.write() as db:
-        facts.forget(db, facts.Fact.POSTING_PAUSED)
+        system_state.forget(db, system_state.StateKey.POSTING_PAUSED)
     office.sweep()
     assert ana.open("/").texts(".lead a") == []
     assert ana.open("/?reason=withdrawn").texts(".lead a") == ["Northwind Paper Ltd"]

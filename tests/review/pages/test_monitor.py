@@ -5,7 +5,7 @@ import time_machine
 from prometheus_client.parser import text_string_to_metric_families
 
 from billtray.clock import now
-from billtray.store import facts, outages
+from billtray.store import outages, system_state
 from tests.support.browser import Visitor
 from tests.support.invoices import invoice_pdf, unsure_pdf
 
@@ -57,7 +57,7 @@ def test_a_store_that_is_down_fails_healthz_and_tells_a_stranger_no_details(app,
 @pytest.mark.parametrize("settings", [{"dry_run": True}])
 def test_a_dry_run_a_pause_and_an_outage_show_on_the_page(ana, office):
     with office.wiring.store.write() as db:
-        facts.record(db, facts.Fact.POSTING_PAUSED, now())
+        system_state.record(db, system_state.StateKey.POSTING_PAUSED, now())
         outages.failed(db, "tracker", "It answers 503.", timedelta(minutes=1))
     assert ana.open("/register").texts(".banner b") == ["Dry run.", "Posting is paused"]
     assert "It answers 503." in ana.open("/").texts(".health")[0]

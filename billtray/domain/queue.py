@@ -1,0 +1,77 @@
+"""A mail on its way: its files, their outcomes, and the work that is left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from billtray.domain.books.tracker import KnownInvoice
+from billtray.domain.labels import Label, label_of
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Step
+
+STRIKES = 3  # crashes or time-outs on one document before it is an ERROR
+
+
+@dataclass(frozen=True, slots=True)
+class Mail:
+    id: int
+    key: str
+    hint: str
+    subject: str
+    sender: str
+    link: str | None
+    sent_at: datetime | None
+    received_at: datetime
+    queued_at: datetime
+    finished_at: datetime | None
+    label: Label | None  # None while withdrawn. Never PROCESSING: a claim on one of its tasks says that
+    reason: Reason
+    detail: str
+    raw: str | None  # the SHA-256 of its bytes, kept until its files are safely out
+    retried: bool  # a person asked for a fresh reading, so the subject shortcut is off
+    maybe_posted: bool  # it may have been posted after the backup that was restored
+    withdrawn_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class MailFile:
+    """One file in one mail. A mail without any has a single delivery, without a document, that says why."""
+
+    id: int
+    mail_id: int
+    filename: str
+    sha256: str | None
+    outcome: Label | None  # None if it does not count: a logo, or terms beside an invoice
+    reason: Reason
+    detail: str
+    outcome_at: datetime
+    case_id: int | None
+    original: KnownInvoice | None  # what it duplicates
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """The next step of a mail, of one of its files, or of a case."""
+
+    id: int
+    step: Step
+    mail_id: int | None
+    delivery_id: int | None
+    case_id: int | None
+    strikes: int
+    waiting_for: str | None  # a service
+    not_before: datetime | None
+    claim: str | None  # new with every claim, so that a worker that lost one cannot commit
+    claimed_at: datetime | None
+
+
+def outcome_of(deliveries: Sequence[MailFile]) -> tuple[Label, Reason, str]:
+    """A mail's label, with the reason of the file that decided it."""
+    label = label_of((each.outcome for each in deliveries if each.outcome), held=False)
+    decisive = next((each for each in deliveries if each.outcome == label), None)
+    return (label, decisive.reason, decisive.detail) if decisive else (label, Reason.NO_ATTACHMENT, "")
+
+
+def back_off(failures: int, poll_every: timedelta) -> timedelta:
+    """Doubles from two seconds. Someone who polls often expects a quick recovery too."""
+    return min(timedelta(seconds=2 ** min(failures, 9)), poll_every * 5, timedelta(minutes=5))

@@ -1,0 +1,45 @@
+"""What the pipeline works with. wiring.py builds one for each thread."""
+
+from typing import TYPE_CHECKING, Protocol
+
+from billtray.config import Config
+from billtray.ports import Lookup, Mailbox, Model, Tracker
+from billtray.store.database import Store
+
+if TYPE_CHECKING:
+    from billtray.orders.source import OrderSource
+    from billtray.reading.reader import Reader
+    from billtray.workers import Worker
+
+
+class Adapters(Protocol):
+    """An adapter that is not configured is None."""
+
+    config: Config
+    store: Store
+
+    @property
+    def mailbox(self) -> Mailbox: ...
+
+    @property
+    def worker(self) -> "Worker": ...
+
+    @property
+    def reader(self) -> "Reader": ...
+
+    @property
+    def database(self) -> Lookup | None:
+        """The tracker's database, through the [duplicates] query."""
+
+    @property
+    def tracker_lookup(self) -> Lookup | None:
+        """The tracker's lookup_url."""
+
+    @property
+    def tracker(self) -> Tracker | None:
+        """None means the built-in register."""
+
+    @property
+    def orders(self) -> "OrderSource | None": ...
+
+    def model(self, url: str) -> Model: ...

@@ -1,0 +1,1 @@
+"""Posting to the books, and auditing them."""

@@ -1,0 +1,1 @@
+"""Filing documents into cases, checking them, and storing what people decide."""

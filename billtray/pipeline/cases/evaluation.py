@@ -1,0 +1,134 @@
+"""Reading the confirmed examples again, to see how today's settings do. Stores nothing."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from sqlalchemy import select
+
+from billtray.domain.content import Content
+from billtray.domain.errors import Crashed
+from billtray.domain.invoice import REQUIRED_FIELDS, Field, Invoice, as_text, number_key
+from billtray.domain.names import same_name
+from billtray.domain.reading import Answer, Context, Question, Reading
+from billtray.domain.suppliers import identify
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.steps.context import context_of
+from billtray.ports import Model
+from billtray.store import documents, mail_files, mails
+from billtray.store.tables import examples
+
+WHOLE = "whole_invoice"
+
+
+@dataclass(slots=True)
+class Score:
+    right: int = 0  # sure or not
+    sure_and_right: int = 0
+    sure_and_wrong: int = 0
+
+    def add(self, *, right: bool, sure: bool) -> None:
+        self.right += right
+        self.sure_and_right += sure and right
+        self.sure_and_wrong += sure and not right
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    """A value that was read as certain, and is not what the person confirmed."""
+
+    case: str
+    field: Field
+    read: str | None
+    confirmed: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    case: str
+    confirmed: Invoice
+    data: bytes
+    content: Content
+    context: Context
+
+    def is_right(self, name: Field, read: Invoice) -> bool:
+        if name == Field.INVOICE_NUMBER:
+            return number_key(read.invoice_number or "") == number_key(self.confirmed.invoice_number or "")
+        if name == Field.SUPPLIER:
+            supplier = identify(Invoice(supplier=self.confirmed.supplier), self.context.suppliers).supplier
+            names = supplier.names if supplier else (self.confirmed.supplier or "",)
+            return any(same_name(read.supplier or "", each) for each in names)
+        return bool(getattr(read, name) == getattr(self.confirmed, name))
+
+
+@dataclass(frozen=True, slots=True)
+class Accuracy:
+    fields: dict[str, Score] = field(default_factory=lambda: {name: Score() for name in (*REQUIRED_FIELDS, WHOLE)})
+    mistakes: list[Mistake] = field(default_factory=list)
+
+    def add(self, example: _Example, reading: Reading) -> None:
+        wrong = [name for name in REQUIRED_FIELDS if not example.is_right(name, reading.invoice)]
+        for name in REQUIRED_FIELDS:
+            self.fields[name].add(right=name not in wrong, sure=reading.is_certain(name))
+        self.fields[WHOLE].add(right=not wrong, sure=reading.sure)
+        for name in filter(reading.is_certain, wrong):
+            read, confirmed = (as_text(getattr(each, name)) for each in (reading.invoice, example.confirmed))
+            self.mistakes.append(Mistake(example.case, name, read, confirmed))
+
+
+@dataclass(slots=True)
+class Evaluation:
+    model: str | None
+    examples: int = 0
+    without_lessons: Accuracy = field(default_factory=Accuracy)  # as if each were its supplier's first invoice
+    with_lessons: Accuracy = field(default_factory=Accuracy)  # flatters: these very examples taught the lessons
+
+
+class _Frugal:
+    """A model that is asked once where both readings of an example have the same question, and never crashes."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._ask = lru_cache(maxsize=1)(model.ask)
+
+    def sees_images(self) -> bool:
+        return self._model.sees_images()
+
+    def ask(self, question: Question) -> Answer:
+        try:
+            return self._ask(question)
+        except Crashed:
+            return Answer({})
+
+
+def evaluate(adapters: Adapters, progress: Callable[[int], None] = lambda left: None) -> Evaluation:
+    """Raises ServiceDown if the model is: figures without it would pass for its own."""
+    settings = adapters.config.ollama
+    model = settings and _Frugal(adapters.model(settings.urls[0]))
+
+    def read(example: _Example, context: Context) -> Reading:
+        data, content, reading = example.data, example.content, adapters.reader.reread(example.content, context)
+        if settings and model:
+            reading, _ = adapters.reader.consult(
+                model, data, content, reading, context, everything=settings.asks_always
+            )
+        return reading
+
+    result = Evaluation(settings.model if settings else None)
+    for example in _examples(adapters, progress):
+        result.examples += 1
+        result.without_lessons.add(example, read(example, replace(example.context, suppliers=())))
+        result.with_lessons.add(example, read(example, example.context))
+    return result
+
+
+def _examples(adapters: Adapters, progress: Callable[[int], None]) -> Iterator[_Example]:
+    with adapters.store.read() as db:
+        rows = db.execute(select(examples.c.sha256, examples.c.invoice).order_by(examples.c.at)).all()
+    for done, (sha256, confirmed) in enumerate(rows):
+        progress(len(rows) - done)
+        with adapters.store.read() as db:
+            context = context_of(db, adapters, mails.get(db, mail_files.of_document(db, sha256)[0].mail_id))
+            case = str(documents.get(db, sha256).case_id)
+            example = _Example(case, confirmed, documents.original(db, sha256), documents.content(db, sha256), context)
+        yield example

@@ -1,0 +1,78 @@
+"""Calling a service that may be down: one failure is remembered, so that a burst of mail waits for it once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from billtray.config import Config
+from billtray.domain.books.tracker import KnownInvoice
+from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.orders import OrderBook
+from billtray.domain.queue import back_off
+from billtray.pipeline.adapters import Adapters
+from billtray.store import outages
+
+# Finding the database dead can take five seconds, in the lane that all mail goes through.
+_SHORTEST_PAUSE: dict[str, timedelta] = {Service.DATABASE: timedelta(seconds=30)}
+_LONGEST_PAUSE = timedelta(hours=6)  # whatever a Retry-After says
+
+
+def model_service(config: Config, url: str) -> str:
+    """Several model servers go down one at a time."""
+    return f"{Service.MODEL} {url}" if config.ollama and len(config.ollama.urls) > 1 else Service.MODEL
+
+
+class CircuitBreaker:
+    def __init__(self, adapters: Adapters, sweep_start: datetime | None = None) -> None:
+        self._adapters = adapters
+        self._sweep_start = sweep_start
+
+    def is_held(self, name: str) -> bool:
+        with self._adapters.store.read() as db:
+            outage = outages.current(db).get(name)
+        return outage is not None and outage.holds(self._sweep_start)
+
+    @contextmanager
+    def calling(self, service: Service, name: str | None = None, *, even_if_down: bool = False) -> Iterator[None]:
+        """Raises ServiceDown at once while the service is in back-off. Records how the call went."""
+        name = name or service
+        with self._adapters.store.read() as db:
+            outage = outages.current(db).get(name)
+        if outage and outage.holds(self._sweep_start) and not even_if_down:
+            raise ServiceDown(service, outage.message)
+        try:
+            yield
+        except ServiceDown as down:
+            self.failed(name, down)
+            raise ServiceDown(service, down.message, down.retry_after, down.needs_person) from None
+        if outage:
+            with self._adapters.store.write() as db:
+                outages.ended(db, name)
+
+    def failed(self, name: str, down: ServiceDown, *, hold_after: int = 1) -> None:
+        with self._adapters.store.write() as db:
+            earlier = outages.current(db).get(name)
+            failures = earlier.failures + 1 if earlier else 1
+            pause = max(
+                back_off(failures, self._adapters.config.poll.every) if failures >= hold_after else timedelta(),
+                min(down.retry_after or timedelta(), _LONGEST_PAUSE),
+                _SHORTEST_PAUSE.get(name, timedelta()),
+            )
+            outages.failed(db, name, down.message, pause, needs_person=down.needs_person)
+
+    def order_book(self, *, even_if_down: bool = False) -> OrderBook | None:
+        if self._adapters.orders is None:
+            return None
+        with self.calling(Service.ORDERS, even_if_down=even_if_down):
+            return self._adapters.orders.current()
+
+    def ask_tracker(self, number: str) -> list[KnownInvoice] | None:
+        """The tracker's rows with this number, by lookup_url or else the SQL query. None if there is neither."""
+        for service, lookup in (
+            (Service.LOOKUP, self._adapters.tracker_lookup),
+            (Service.DATABASE, self._adapters.database),
+        ):
+            if lookup:
+                with self.calling(service):
+                    return lookup.find(number)
+        return None

@@ -1,0 +1,1 @@
+"""Taking mail in, giving it its label, and what a person can do with it."""

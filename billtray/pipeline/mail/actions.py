@@ -1,0 +1,162 @@
+"""What a person can do with a mail. None of it can post an invoice twice."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from billtray.domain.cases.case import State
+from billtray.domain.documents import Obstacle
+from billtray.domain.errors import Refused
+from billtray.domain.labels import RETRIABLE, Label
+from billtray.domain.mail import Attachment
+from billtray.domain.queue import Mail, MailFile
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Step
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.cases import filing
+from billtray.pipeline.cases.checks import Checks
+from billtray.pipeline.mail import labelling, outcomes
+from billtray.store import cases, documents, mail_files, mails, tasks
+from billtray.unpack.tasks import unpack_file
+
+_FAILED = (Label.ERROR, Label.NO_PDF)
+
+
+def retry(adapters: Adapters, mail_id: int, actor: str, start: Step | None = None) -> None:
+    """Queue what is unsettled in a mail again, from the beginning or from one step."""
+    with adapters.store.write() as db:
+        mail = mails.get(db, mail_id)
+        if mail.withdrawn_at and mail.label is None:
+            return labelling.resume(db, mail_id)
+        if mail.label == Label.PROCESSED:
+            raise Refused(f"Mail {mail_id} is PROCESSED, so there is nothing to retry. {mail.detail}".strip())
+        if mail.label == Label.FOR_PROCESSING and start is None:
+            return tasks.hurry(db, mail_id)
+        if not read_afresh(db, mail, f"retried by {actor}", start):
+            raise Refused(
+                f"Mail {mail_id} has nothing to do again from {start or 'the start'}. See mail show {mail_id}."
+            )
+        return None
+
+
+def retry_errors(adapters: Adapters, actor: str, start: Step | None = None) -> list[int]:
+    with adapters.store.write() as db:
+        return [
+            each.id for each in mails.labelled(db, Label.ERROR) if read_afresh(db, each, f"retried by {actor}", start)
+        ]
+
+
+def read_afresh(db: Connection, mail: Mail, why: str, start: Step | None = None) -> bool:
+    """Says whether there was anything to do. Files that were posted or settled by a person are left alone."""
+    queued = False
+    todo = tasks.of_mail(db, mail.id)
+    for mail_file in mail_files.of_mail(db, mail.id):
+        if step := _step_to_replay(db, mail, mail_file, start):
+            for task in todo:
+                if task.delivery_id == mail_file.id:
+                    tasks.finish(db, task)
+            if mail_file.outcome == Label.DUPLICATE:
+                mail_files.update(db, mail_file.id, case_id=None, original=None)
+            outcomes.settle(db, mail_file, Label.FOR_PROCESSING, Reason.QUEUED)
+            tasks.add(db, step, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id)
+            queued = True
+    if mail.raw and start in (None, Step.UNPACK) and all(task.step != Step.UNPACK for task in todo):
+        tasks.add(db, Step.UNPACK, mail.received_at, mail_id=mail.id)
+        queued = True
+    if queued:
+        mails.update(db, mail.id, retried=start != Step.LOOKUP)
+        mails.note(db, mail.id, "retry", f"{why}, from {start}" if start else why)
+        outcomes.refresh_mail(db, mail.id)
+    return queued
+
+
+def _step_to_replay(db: Connection, mail: Mail, mail_file: MailFile, start: Step | None) -> Step | None:
+    unsettled = mail_file.outcome in outcomes.UNSETTLED or (mail_file.outcome == mail.label and mail.label in RETRIABLE)
+    if not mail_file.sha256 or not unsettled:
+        return None
+    document = documents.get(db, mail_file.sha256)
+    if document.case_id:
+        case = cases.get(db, document.case_id)
+        is_its_own = mail_file.outcome != Label.DUPLICATE and mail_file.case_id == case.id
+        # Values that a case has committed to, or that a person typed in, are not read again.
+        if not is_its_own or case.state != State.WAITING or Reason.POST_UNCONFIRMED in case.reasons:
+            return None if case.posts_itself and is_its_own else Step.CHECKS
+        if not documents.content(db, document.sha256).pages and document.reading == documents.UNREAD:
+            return Step.CHECKS
+    if start in (None, Step.UNPACK, Step.KNOWN) or document.reading == documents.UNREAD:
+        return Step.READ if start != Step.OCR else Step.OCR
+    return Step.CHECKS if start == Step.POST else start  # nothing is posted that has not passed the checks
+
+
+def mark_handled(adapters: Adapters, mail_id: int, actor: str, note: str = "") -> None:
+    """A person dealt with an ERROR or NO-PDF mail outside Billtray."""
+    with adapters.store.write() as db:
+        failed = _failed_files(db, mail_id)
+        detail = f"By {actor}. {note}".strip()
+        for case_id in {each.case_id for each in failed if each.case_id}:
+            cases.note(db, case_id, actor, "handled", note)
+            filing.end(db, cases.get(db, case_id), State.REJECTED, Label.PROCESSED, Reason.HANDLED, detail)
+        outcomes.conclude(db, [each for each in failed if not each.case_id], Label.PROCESSED, Reason.HANDLED, detail)
+
+
+def attach(
+    adapters: Adapters, mail_id: int, filename: str, data: bytes, actor: str, instead_of: int | None = None
+) -> None:
+    """Add a file to an ERROR or NO-PDF mail. It goes the way of any other."""
+    found = adapters.worker.run(unpack_file, filename, data)
+    if not found.attachments:
+        why = " ".join(part.detail for part in found.skipped)
+        raise Refused(f"{filename} holds no PDF, e-invoice or picture. {why} Save the invoice as a PDF and try again.")
+    with adapters.store.write() as db:
+        replaced = _to_replace(db, mail_id, instead_of)
+        if not outcomes.queue_files(db, mails.get(db, mail_id), found):
+            raise Refused(f"{filename} is in this mail already. Attach another copy, or retry the mail.")
+        mails.note(db, mail_id, "attach", f"{filename}, by {actor}")
+        outcomes.conclude(db, replaced, None, Reason.HANDLED, f"{actor} attached {filename} instead.")
+        outcomes.refresh_mail(db, mail_id)
+
+
+def enter_by_hand(adapters: Adapters, mail_id: int, actor: str, instead_of: int | None = None) -> int:
+    """Open an empty case for an ERROR or NO-PDF mail, to be filled in and accepted. Returns its id."""
+    with adapters.store.write() as db:
+        mail, replaced = mails.get(db, mail_id), _to_replace(db, mail_id, instead_of)
+        # The mail is the only evidence. The line in front gives each entry a document of its own.
+        entry = f"X-Billtray-Entry: {mail.id}.{len(mail_files.of_mail(db, mail_id))}\r\n".encode()
+        file = Attachment("mail.eml", "message/rfc822", entry + (documents.original(db, mail.raw) if mail.raw else b""))
+        mail_file = mail_files.add(db, mail_id, file.filename, documents.add(db, file))
+        case = filing.open_case(db, mail_file, Checks(adapters.config, book=None), tell=False)
+        cases.save(db, replace(case, owner=actor))
+        mails.note(db, mail_id, "by hand", f"case {case.id}, opened by {actor}")
+        outcomes.conclude(db, replaced, None, Reason.HANDLED, f"{actor} entered it by hand, as case {case.id}.")
+        return case.id
+
+
+def not_a_duplicate(adapters: Adapters, mail_id: int, actor: str) -> int:
+    """Open a case that shows the document beside its supposed original, to be corrected or accepted. Returns its id."""
+    with adapters.store.write() as db:
+        duplicates = [each for each in mail_files.of_mail(db, mail_id) if each.outcome == Label.DUPLICATE]
+        if not duplicates:
+            raise Refused(f"Mail {mail_id} holds no duplicate.")
+        for mail_file in duplicates:
+            if mail_file.sha256 and mail_file.original and not documents.get(db, mail_file.sha256).case_id:
+                obstacle = Obstacle(Reason.POSSIBLE_DUPLICATE, mail_file.detail, mail_file.original)
+                documents.update(db, mail_file.sha256, obstacle=obstacle)
+                outcomes.settle(db, mail_file, Label.FOR_PROCESSING, Reason.QUEUED)
+                case = filing.open_case(db, mail_file, Checks(adapters.config, book=None), tell=False)
+                cases.save(db, replace(case, owner=actor))
+                cases.note(db, case.id, actor, "doubted the duplicate")
+                return case.id
+        raise Refused(f"That is the very same file as an earlier one. {duplicates[0].detail}")
+
+
+def _failed_files(db: Connection, mail_id: int) -> list[MailFile]:
+    mail = mails.get(db, mail_id)
+    if mail.label not in _FAILED:
+        raise Refused(f"Mail {mail_id} is {mail.label or 'withdrawn'}. That can be done only for ERROR and NO-PDF.")
+    return [each for each in mail_files.of_mail(db, mail_id) if each.outcome in _FAILED]
+
+
+def _to_replace(db: Connection, mail_id: int, instead_of: int | None) -> list[MailFile]:
+    """One new file mends one failure. The mail's other failures stay in sight."""
+    failed = [each for each in _failed_files(db, mail_id) if not each.case_id and instead_of in (None, each.id)]
+    return failed if len(failed) == 1 else []

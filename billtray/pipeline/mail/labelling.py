@@ -1,0 +1,115 @@
+"""Making the mailbox show what the store holds, and noticing when a person has moved a mail."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from billtray.clock import now
+from billtray.domain.cases.case import State
+from billtray.domain.labels import RETRIABLE, WAITING, Label, label_of
+from billtray.domain.mail import MailRef, Place
+from billtray.domain.steps import Step
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.mail import outcomes
+from billtray.store import cases, copies, mail_files, mails, tasks
+from billtray.store.copies import Copy
+
+# Most steps take milliseconds. Showing those as PROCESSING would double the moves, and nobody would see it.
+_WORTH_SHOWING = timedelta(seconds=1)
+# Held while a mail moves or is looked for, so that one in mid-move is never taken for gone.
+MOVING = "moving mail"
+
+
+def pending(db: Connection) -> list[tuple[Copy, Label]]:
+    """The copies that have to move, with where to."""
+    since = now() - _WORTH_SHOWING
+    claims = {task.mail_id: task.claimed_at for task in tasks.claimed(db)}
+    moves = []
+    for copy in copies.to_check(db):
+        claimed_at = claims.get(copy.mail_id)
+        held = claimed_at is not None and (claimed_at <= since or copy.label == Label.PROCESSING)
+        if copy.wanted and (copy.stale or label_of([copy.wanted], held=held) != copy.label):
+            moves.append((copy, label_of([copy.wanted], held=held)))
+    return moves
+
+
+def sync(adapters: Adapters, go_on: Callable[[], bool] = lambda: True) -> None:
+    """Finish every pending label change, asking before each whether to go on. The caller is the one poller."""
+    if adapters.config.dry_run:
+        return
+    for _ in range(2):  # a copy that had moved is found in the first round, and relabelled in the second
+        with adapters.store.read() as db:
+            moves = pending(db)
+        lost = [copy for copy, label in moves if go_on() and not _move(adapters, copy, label)]
+        if not lost:
+            return
+
+
+def _move(adapters: Adapters, copy: Copy, label: Label) -> bool:
+    with adapters.store.lock(MOVING):
+        address: str | None = copy.address
+        if copy.label != label or label == Label.ERROR:  # a second ERROR must be unread again
+            # Gmail would relabel a mail that a person has just taken out of the queue, so look first.
+            look_first = copy.label is not None and (copy.label in WAITING or label in WAITING)
+            gone = look_first and not adapters.mailbox.labels_at(copy.address)
+            address = None if gone else adapters.mailbox.move(copy.ref, label)
+        if address is None:
+            _look_for(adapters, copy)
+            return False
+        with adapters.store.write() as db:
+            copies.drop(db, [copy.address])
+            moved_on = mails.get(db, copy.mail_id).label not in (copy.wanted, None)
+            copies.keep(db, copy.mail_id, address, label, stale=moved_on)
+    return True
+
+
+def is_withdrawn(adapters: Adapters, mail_id: int) -> bool:
+    """Ask the mailbox whether the mail is still where we left it, and record the answer."""
+    with adapters.store.lock(MOVING):
+        with adapters.store.read() as db:
+            recorded = copies.of_mail(db, mail_id)
+        for copy in recorded:
+            labels = adapters.mailbox.labels_at(copy.address)
+            if labels is None or (copy.label and copy.label not in labels):
+                _look_for(adapters, copy)
+    with adapters.store.read() as db:
+        return mails.get(db, mail_id).withdrawn_at is not None
+
+
+def _look_for(adapters: Adapters, missing: Copy) -> None:
+    places = adapters.mailbox.find(MailRef(missing.key, missing.address, missing.hint))
+    with adapters.store.write() as db:
+        record_places(db, missing.mail_id, places, missing.address)
+        # Tidying away a mail that is finished is no withdrawal.
+        unposted = mails.get(db, missing.mail_id).label != Label.PROCESSED and missing.label != Label.PROCESSED
+        if unposted and missing.label not in RETRIABLE and not copies.of_mail(db, missing.mail_id):
+            _set_withdrawn(db, missing.mail_id, withdrawn=True)
+
+
+def record_places(db: Connection, mail_id: int, places: list[Place], *lost: str) -> None:
+    """These are all the mail's copies under state labels."""
+    wanted = mails.get(db, mail_id).label
+    copies.drop(db, [*lost, *(copy.address for copy in copies.of_mail(db, mail_id) if copy.label)])
+    for place in places:
+        wrong = [label for label in Label if label in place.labels and label != wanted]
+        copies.keep(db, mail_id, place.address, wrong[0] if wrong else wanted, stale=bool(wrong and wanted))
+
+
+def resume(db: Connection, mail_id: int) -> None:
+    _set_withdrawn(db, mail_id, withdrawn=False)
+
+
+def _set_withdrawn(db: Connection, mail_id: int, *, withdrawn: bool) -> None:
+    if bool(mails.get(db, mail_id).withdrawn_at) == withdrawn:
+        return
+    mails.update(db, mail_id, withdrawn_at=now() if withdrawn else None, withdrawal_reported=False)
+    tasks.park(db, mail_id, parked=withdrawn)
+    files = mail_files.of_mail(db, mail_id)
+    for mail_file in files:
+        if withdrawn and mail_file.outcome == Label.FOR_PROCESSING:
+            outcomes.read_copies_instead(db, mail_file)
+    for case_id in {each.case_id for each in files if each.case_id}:
+        if cases.get(db, case_id).state == State.WAITING:  # a ready case finds out just before its post
+            tasks.add(db, Step.RECHECK, now(), case_id=case_id)
+    outcomes.refresh_mail(db, mail_id)

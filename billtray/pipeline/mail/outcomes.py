@@ -1,0 +1,156 @@
+"""From a case to its files, and from a mail's files to its label. Nothing else sets an outcome or a label."""
+
+from sqlalchemy import Connection
+
+from billtray.clock import now
+from billtray.domain.cases.case import Case
+from billtray.domain.labels import Label
+from billtray.domain.mail import XML, Unpacked
+from billtray.domain.queue import Mail, MailFile, Task, outcome_of
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Step
+from billtray.domain.text import one_line
+from billtray.store import documents, mail_files, mails, outbox, tasks
+
+UNSETTLED = (Label.FOR_PROCESSING, Label.REVIEW, Label.ERROR)
+
+
+def queue_files(db: Connection, mail: Mail, found: Unpacked) -> bool:
+    """Says whether any file was new to this mail."""
+    there_already = {each.sha256 for each in mail_files.of_mail(db, mail.id)}
+    new = {sha256: file for file in found.attachments if (sha256 := documents.add(db, file)) not in there_already}
+    for sha256, file in new.items():
+        mail_file = mail_files.add(db, mail.id, file.filename, sha256)
+        if file.media_type != XML:  # that is taken up once the others are read
+            tasks.add(db, Step.KNOWN, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id)
+    for part in found.skipped:
+        outcome = None if part.reason == Reason.PASSED_OVER else Label.ERROR
+        mail_file = mail_files.add(db, mail.id, part.filename or "(no name)", None)
+        settle(db, mail_file, outcome, part.reason, part.detail)
+    return bool(new)
+
+
+def drop_fileless(db: Connection, mail_id: int) -> None:
+    """Forget what an earlier unpacking said of the mail and of the parts that it skipped."""
+    for earlier in mail_files.of_mail(db, mail_id):
+        if not earlier.sha256:
+            mail_files.remove(db, earlier.id)
+
+
+def read_copies_instead(db: Connection, lost: MailFile) -> None:
+    """Files that were called duplicates of this one while it was on its way are not, now that it will not arrive."""
+    for copy in mail_files.of_document(db, lost.sha256) if lost.sha256 and not lost.case_id else ():
+        if copy.reason == Reason.SAME_FILE and not copy.case_id:
+            settle(db, copy, Label.FOR_PROCESSING, Reason.QUEUED)
+            refresh_mail(db, copy.mail_id)
+
+
+def settle(
+    db: Connection, mail_file: MailFile, outcome: Label | None, reason: Reason, detail: str = "", *, tell: bool = True
+) -> None:
+    """Give one file its outcome. Without `tell` there is no notice: a person who just acted needs none."""
+    if (outcome, reason, detail) == (mail_file.outcome, mail_file.reason, mail_file.detail):
+        return
+    mail_files.set_outcome(db, mail_file, outcome, reason, detail)
+    if tell and outcome in (Label.REVIEW, Label.ERROR) and outcome != mail_file.outcome:
+        # An error's detail names the file and the fault. A review's is on its page, and a burst has to stay short.
+        why = f"{reason.meaning}. {one_line(detail, 140)}" if outcome == Label.ERROR else reason.meaning
+        text = f"{one_line(_name(db, mail_file), 80)}: {why}".strip()
+        outbox.tell_outcome(db, outcome, text, mail_file.mail_id, mail_file.case_id)
+
+
+def _name(db: Connection, mail_file: MailFile) -> str:
+    invoice = documents.get(db, mail_file.sha256).invoice if mail_file.sha256 else None
+    if invoice and invoice.invoice_number:
+        return f"{invoice.invoice_number} from {invoice.supplier}" if invoice.supplier else invoice.invoice_number
+    return mails.get(db, mail_file.mail_id).subject or mail_file.filename or "A mail without a subject"
+
+
+def unsettled(db: Connection, case_id: int) -> list[MailFile]:
+    """The files whose labels still follow this case. Reopening it leaves the settled ones alone."""
+    return [each for each in mail_files.of_case(db, case_id) if each.outcome in UNSETTLED]
+
+
+def follow(db: Connection, case: Case, *, tell: bool) -> None:
+    """Bring an open case's files, and its post, into line with its state."""
+    files = unsettled(db, case.id)
+    queued = [task for task in tasks.of_case(db, case.id) if task.step == Step.POST]
+    if case.posts_itself and not queued:
+        sources = [(mails.get(db, each.mail_id), each.sha256) for each in files]
+        mail, _ = min(sources, key=lambda source: (source[0].withdrawn_at is not None, source[1] != case.selected))
+        tasks.add(db, Step.POST, mail.received_at, mail_id=mail.id, case_id=case.id)
+    elif not case.posts_itself:
+        for task in queued:
+            tasks.finish(db, task)
+    for mail_file in files:
+        settle(db, mail_file, *case.outcome, tell=tell)
+        refresh_mail(db, mail_file.mail_id)
+
+
+def conclude(db: Connection, files: list[MailFile], outcome: Label | None, reason: Reason, detail: str) -> None:
+    """Settle these files for good, and drop whatever was still to be done for them."""
+    for mail_file in files:
+        for task in tasks.of_mail(db, mail_file.mail_id):
+            if task.delivery_id == mail_file.id:
+                tasks.finish(db, task)
+        settle(db, mail_file, outcome, reason, detail)
+        refresh_mail(db, mail_file.mail_id)
+
+
+def refresh_mail(db: Connection, mail_id: int) -> None:
+    mail = mails.get(db, mail_id)
+    files, todo = mail_files.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
+    if _take_up_xml(db, mail, files, todo) or _settle_lack_of_invoice(db, mail, files, todo):
+        files, todo = mail_files.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
+    label: Label | None
+    label, reason, detail = _waiting(todo[0]) if todo else outcome_of(files)
+    if mail.withdrawn_at and label != Label.PROCESSED:
+        label, reason, detail = None, Reason.WITHDRAWN, ""
+    if label != mail.label:
+        finished_at = None if label == Label.FOR_PROCESSING else now()
+        requeued = {"queued_at": now()} if mail.finished_at and not finished_at else {}
+        mails.update(db, mail_id, label=label, reason=reason, detail=detail, finished_at=finished_at, **requeued)
+        mails.note(db, mail_id, "label", f"{label or 'none'} ({reason}) {detail}".strip())
+    elif (reason, detail) != (mail.reason, mail.detail):
+        mails.update(db, mail_id, reason=reason, detail=detail)
+
+
+def _waiting(task: Task) -> tuple[Label, Reason, str]:
+    if task.waiting_for:
+        return Label.FOR_PROCESSING, Reason.SERVICE_DOWN, f"Waiting for the {task.waiting_for}."
+    return Label.FOR_PROCESSING, Reason.QUEUED, f"Waiting in the {task.step.lane} lane."
+
+
+def _take_up_xml(db: Connection, mail: Mail, files: list[MailFile], todo: list[Task]) -> bool:
+    """XML has no task until the mail's other files are read, since one of them may be the same invoice."""
+    if any(task.step in (Step.UNPACK, Step.KNOWN, Step.READ, Step.OCR) for task in todo):
+        return False
+    busy = {task.delivery_id for task in todo}
+    left = [each for each in files if each.outcome == Label.FOR_PROCESSING and not each.case_id and each.id not in busy]
+    _queue(db, mail, left, Step.KNOWN)
+    return bool(left)
+
+
+def _settle_lack_of_invoice(db: Connection, mail: Mail, files: list[MailFile], todo: list[Task]) -> bool:
+    """All is read, and no file counts. Then a quote or a reminder is for a person to see, and a mere picture not."""
+    if todo or any(each.outcome for each in files):
+        return False
+    aside = (each for each in files if each.reason == Reason.NOT_AN_INVOICE)
+    papers = [each for each in aside if each.sha256 and not is_picture(documents.media_type(db, each.sha256))]
+    _queue(db, mail, papers, Step.CHECKS)
+    for each in () if papers else files:
+        if not each.filename:  # it stands for the mail itself, and has the reason that unpacking found
+            settle(db, each, Label.NO_PDF, each.reason)
+    return True
+
+
+def _queue(db: Connection, mail: Mail, files: list[MailFile], step: Step) -> None:
+    for each in files:
+        settle(db, each, Label.FOR_PROCESSING, Reason.QUEUED)
+        tasks.add(db, step, mail.received_at, mail_id=mail.id, delivery_id=each.id)
+    if files and mail.withdrawn_at:
+        tasks.park(db, mail.id, parked=True)
+
+
+def is_picture(media_type: str) -> bool:
+    return media_type.startswith("image/")

@@ -1,0 +1,214 @@
+"""One look at the mailbox: finish pending labels, then take in what is new, oldest first."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from billtray.clock import now
+from billtray.domain.errors import Service, Unreadable
+from billtray.domain.labels import FINAL, RETRIABLE, WAITING, Label
+from billtray.domain.mail import MAX_MAIL_BYTES, Fetched, MailRef
+from billtray.domain.queue import Mail
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Step
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.circuit_breaker import CircuitBreaker
+from billtray.pipeline.mail import actions as mail_actions
+from billtray.pipeline.mail import labelling, outcomes
+from billtray.pipeline.monitoring.backlog import intake_since
+from billtray.store import copies, documents, mail_files, mails, system_state, tasks
+from billtray.store.system_state import StateKey
+
+log = logging.getLogger(__name__)
+
+POLLER = "poller"  # the lock that keeps polls from overlapping, across processes and hosts
+_LONG_AGO = datetime(1980, 1, 1, tzinfo=UTC)
+_LABEL_EVERY = 0.5  # seconds: a long backlog shows its progress while it is still being downloaded
+
+
+class Poller:
+    def __init__(self, after_each: Callable[[], bool] = lambda: True) -> None:
+        """`after_each` is called for every mail that is taken in or relabelled, and says whether to go on."""
+        self._after_each = after_each
+        self._is_first = True
+
+    def poll(self, adapters: Adapters) -> None:
+        with adapters.store.lock(POLLER), CircuitBreaker(adapters).calling(Service.MAILBOX, even_if_down=True):
+            self._is_first = not _Poll(adapters, self._after_each, self._is_first).run() and self._is_first
+
+    def sync_labels(self, adapters: Adapters, *, insist: bool = False) -> None:
+        """Between polls. Unless it insists, this yields to another poller, and waits out an outage."""
+        with adapters.store.read() as db:
+            if adapters.config.dry_run or not labelling.pending(db):
+                return
+        with adapters.store.lock(POLLER, wait=insist) as ours:
+            if ours:
+                with CircuitBreaker(adapters).calling(Service.MAILBOX, even_if_down=insist):
+                    labelling.sync(adapters, self._after_each)
+
+
+class _Poll:
+    def __init__(self, adapters: Adapters, after_each: Callable[[], bool], is_first: bool) -> None:
+        self._adapters = adapters
+        self._after_each = after_each
+        self._is_first = is_first
+        self._labelled_at = 0.0
+        with adapters.store.read() as db:
+            self._paused = system_state.get(db, StateKey.INTAKE_PAUSED)
+            self._restored = system_state.moment(db, StateKey.RESTORED)
+            self._restored_at = system_state.moment(db, StateKey.RESTORED_AT) if self._restored else None
+
+    def run(self) -> bool:
+        """Says whether all that was waiting has been taken in."""
+        if self._is_first:
+            self._begin()
+        self._sync()
+        with self._adapters.store.read() as db:
+            since = intake_since(db, self._adapters.config)
+        queued, intake = self._adapters.mailbox.waiting(since)
+        self._notice_withdrawals(set(queued))
+        complete = not self._paused and self._take_all(queued, intake)
+        with self._adapters.store.write() as db:
+            system_state.record(db, StateKey.LAST_POLL, now())
+            if self._restored and complete:
+                system_state.forget(db, StateKey.RESTORED)
+        return complete
+
+    def _sync(self) -> None:
+        labelling.sync(self._adapters, self._after_each)
+        self._labelled_at = time.monotonic()
+
+    def _begin(self) -> None:
+        adapters = self._adapters
+        with adapters.store.read() as db:
+            is_new_store = not system_state.get(db, StateKey.HISTORY_UNTIL)
+        if is_new_store:
+            # In a file, because a dry run has a store of its own and its start counts too.
+            first_start = adapters.config.state_dir / "first-start"
+            has_history = any(adapters.mailbox.under(label) for label in FINAL)
+            with adapters.store.write() as db:
+                if not first_start.exists():
+                    first_start.touch()
+                started = datetime.fromtimestamp(int(first_start.stat().st_mtime), UTC)
+                system_state.record(db, StateKey.INTAKE_SINCE, min(started, now()))
+                system_state.record(db, StateKey.HISTORY_UNTIL, now() if has_history else _LONG_AGO)
+        if not adapters.config.dry_run:
+            adapters.mailbox.prepare()
+
+    def _notice_withdrawals(self, queued: set[str]) -> None:
+        if self._adapters.config.dry_run:  # the tool that runs beside a dry run takes mail out of the queue all day
+            return
+        with self._adapters.store.read() as db:
+            missing = {each.mail_id for each in copies.under(db, Label.FOR_PROCESSING) if each.address not in queued}
+        for mail_id in sorted(missing):
+            labelling.is_withdrawn(self._adapters, mail_id)
+
+    def _take_all(self, queued: list[str], intake: list[str]) -> bool:
+        """Says whether it got to the end."""
+        mailbox = self._adapters.mailbox
+        found: list[tuple[str, Label | None]] = []
+        if queued or self._is_first:  # so that an idle poll is one request
+            found += self._new_under(Label.PROCESSING, mailbox.under(Label.PROCESSING))
+        found += self._new_under(Label.FOR_PROCESSING, queued)
+        if self._restored:
+            with self._adapters.store.read() as db:
+                since = min(self._restored, system_state.moment(db, StateKey.HISTORY_UNTIL) or self._restored)
+            # Originals before their revisions and duplicates.
+            for final in sorted(FINAL, key=lambda label: label != Label.PROCESSED):
+                found += self._new_under(final, mailbox.under(final, since=since))
+        if intake:
+            with self._adapters.store.read() as db:
+                known = copies.known_addresses(db, intake)
+            found += [(address, None) for address in intake if address not in known]
+        for address, label in found:
+            self._take(address, label)
+            if time.monotonic() - self._labelled_at > _LABEL_EVERY:
+                self._sync()
+                with self._adapters.store.write() as db:
+                    system_state.record(db, StateKey.LAST_POLL, now())  # a long download is not a stall
+            if not self._after_each():
+                return False
+        return True
+
+    def _new_under(self, label: Label, addresses: list[str]) -> list[tuple[str, Label | None]]:
+        """Those that we did not know to be there, less the ones that another tool has processed."""
+        if not addresses:
+            return []
+        with self._adapters.store.read() as db:
+            expected = {copy.address for copy in copies.under(db, label)}
+            new = [address for address in addresses if address not in expected]
+            known = copies.known_addresses(db, new)
+        unknown = [address for address in new if address not in known]
+        history = self._adapters.mailbox.also_processed(unknown) if unknown and label == Label.FOR_PROCESSING else set()
+        for address in () if self._adapters.config.dry_run else history:
+            self._adapters.mailbox.move(MailRef("", address), Label.PROCESSED)
+        return [(address, label) for address in new if address not in history]
+
+    def _take(self, address: str, label: Label | None) -> None:
+        adapters = self._adapters
+        with adapters.store.read() as db:
+            copy = copies.at(db, address)
+            mail = mails.get(db, copy.mail_id) if copy else None
+        if mail:  # Gmail keeps a mail's address, and its listings can lag behind a change of label
+            if not adapters.config.dry_run and label in (adapters.mailbox.labels_at(address) or ()):
+                self._seen_again(mail, address, label)
+            return
+        try:
+            fetched = adapters.mailbox.fetch(address)
+        except Unreadable as error:
+            log.error("A queued mail cannot be downloaded, and stays where it is: %s", error)
+            return
+        if fetched is None:
+            return
+        with adapters.store.write() as db:
+            mail = mails.by_key(db, fetched.ref.key)
+            is_own_digest = mails.is_own_digest(db, fetched.envelope.digest_mark)
+            if not mail and not is_own_digest:
+                take_in(db, fetched, label, maybe_posted=self._may_have_been_posted(fetched, label))
+                return
+        if mail:
+            self._seen_again(mail, address, label)
+            return
+        left_at = adapters.mailbox.move(fetched.ref, None) if label and not adapters.config.dry_run else address
+        with adapters.store.write() as db:
+            copies.keep(db, None, left_at or address, None, stale=False)
+
+    def _may_have_been_posted(self, fetched: Fetched, label: Label | None) -> bool:
+        """Between the backup and its restore. Even waiting mail may have been, a moment before its label changed."""
+        if self._restored_at is None or label in (Label.DUPLICATE, Label.NO_PDF):
+            return False
+        return label not in (None, Label.FOR_PROCESSING) or fetched.envelope.received_at <= self._restored_at
+
+    def _seen_again(self, mail: Mail, address: str, label: Label | None) -> None:
+        """No new work, unless a person put it back in the queue to have it resumed or read afresh."""
+        adapters = self._adapters
+        if label is None and not adapters.config.dry_run:
+            labelling.is_withdrawn(adapters, mail.id)
+        with adapters.store.write() as db:
+            mail, recorded = mails.get(db, mail.id), copies.of_mail(db, mail.id)
+            if label is None and not recorded:  # a person moved it to the inbox, and there it stays
+                copies.keep(db, None, address, None, stale=False)
+                return
+            copies.keep(db, mail.id, address, label, stale=label != mail.label)
+            was_confirmed = not recorded or any(copy.label == mail.label and not copy.stale for copy in recorded)
+            asked_for = label in WAITING or (self._restored is not None and label not in (None, mail.label))
+            if asked_for and mail.withdrawn_at:
+                labelling.resume(db, mail.id)
+            elif asked_for and mail.label in RETRIABLE and was_confirmed:
+                mail_actions.read_afresh(db, mail, "put back in the queue")
+
+
+def take_in(db: Connection, fetched: Fetched, label: Label | None, *, maybe_posted: bool = False) -> None:
+    raw = None if fetched.raw is None else documents.keep_original(db, fetched.raw)
+    mail_id = mails.add(db, fetched, raw, maybe_posted=maybe_posted)
+    copies.keep(db, mail_id, fetched.ref.address, label, stale=label != Label.FOR_PROCESSING)
+    mails.note(db, mail_id, "queued", fetched.envelope.subject[:200])
+    if raw:
+        tasks.add(db, Step.UNPACK, fetched.envelope.received_at, mail_id=mail_id)
+    else:
+        detail = f"The mail is larger than {MAX_MAIL_BYTES >> 20} MB, and was not downloaded."
+        outcomes.settle(db, mail_files.add(db, mail_id, "", None), Label.ERROR, Reason.OVER_LIMIT, detail)
+        outcomes.refresh_mail(db, mail_id)

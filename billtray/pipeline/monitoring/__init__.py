@@ -1,0 +1,1 @@
+"""Noticing what waits or is down, and telling people."""

@@ -1,0 +1,108 @@
+"""What has to be noticed although no mail arrives: changed orders, services that are back, invoices booked by hand."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from billtray.domain.cases.case import ORDER_REASONS, Case, How, State
+from billtray.domain.duplicates import is_full_match
+from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Lane, Step
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.cases import duplicates, filing
+from billtray.pipeline.cases.checks import Checks
+from billtray.pipeline.circuit_breaker import CircuitBreaker
+from billtray.pipeline.steps import rechecks
+from billtray.store import cases, documents, outages, suppliers, system_state, tasks
+from billtray.store.system_state import StateKey
+
+log = logging.getLogger(__name__)
+
+
+def keep_up(adapters: Adapters, sweep_start: datetime | None = None) -> None:
+    breaker = CircuitBreaker(adapters, sweep_start)
+    with suppress(ServiceDown):
+        _notice_new_orders(adapters, breaker)
+    with adapters.store.read() as db:
+        down = outages.current(db)
+    for name in down:
+        with suppress(ServiceDown):
+            _see_if_back(adapters, breaker, name, probe=sweep_start is None)
+
+
+def _notice_new_orders(adapters: Adapters, breaker: CircuitBreaker) -> None:
+    book = breaker.order_book()
+    fingerprint = book.fingerprint if book else None
+    with adapters.store.read() as db:
+        if system_state.get(db, StateKey.ORDERS) == fingerprint:
+            return
+    with adapters.store.write() as db:
+        rechecks.look_again(db, Step.RECHECK, cases.waiting_ids(db, ORDER_REASONS))
+        if fingerprint:
+            system_state.record(db, StateKey.ORDERS, fingerprint)
+        else:
+            system_state.forget(db, StateKey.ORDERS)
+
+
+def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, probe: bool) -> None:
+    """Waiting mail finds out by itself. With none, an outage would stay on record until the next invoice."""
+    service = name.partition(" ")[0]
+    lookups = {Service.DATABASE.value: lambda: adapters.database, Service.LOOKUP.value: lambda: adapters.tracker_lookup}
+    if service in lookups and (lookup := lookups[service]()):
+        if probe:
+            with breaker.calling(Service(service)):
+                lookup.find("0")
+        return
+    lane = {Service.MODEL.value: Lane.MODEL, Service.TRACKER.value: Lane.POSTING}.get(service)
+    no_longer_configured = service in lookups or (service == Service.ORDERS and not adapters.config.orders)
+    with adapters.store.write() as db:
+        if no_longer_configured or (lane and not tasks.any_in(db, lane)):
+            outages.ended(db, name)
+
+
+def close_booked_cases(adapters: Adapters) -> list[int]:
+    """Look each open case up in the tracker, and close those that a person has booked there. Fails open."""
+    breaker, closed = CircuitBreaker(adapters), []
+    if not (adapters.tracker_lookup or adapters.database):
+        return []
+    try:
+        checks = Checks(adapters.config, breaker.order_book())
+        with adapters.store.read() as db:
+            waiting = [case for case in cases.still_open(db) if _may_have_been_booked(case)]
+        for case in waiting:
+            if _close_if_booked(adapters, breaker, checks, case):
+                closed.append(case.id)
+    except ServiceDown as down:
+        log.warning("Open cases were not looked up in the tracker: %s", down)
+    return closed
+
+
+def _may_have_been_booked(case: Case) -> bool:
+    """Not those that are held beside a row already: that row would close them, and it is the very thing in doubt."""
+    in_doubt = {Reason.POSSIBLE_DUPLICATE, Reason.SEVERAL_INVOICES, Reason.EINVOICE_MISMATCH} & set(case.reasons)
+    has_values = case.invoice.invoice_number and case.invoice.supplier and case.invoice.total is not None
+    return bool(has_values) and not in_doubt and not case.posts_itself
+
+
+def _close_if_booked(adapters: Adapters, breaker: CircuitBreaker, checks: Checks, case: Case) -> bool:
+    number = case.invoice.invoice_number or ""
+    rows = breaker.ask_tracker(number) or []
+    with adapters.store.write() as db:
+        if not rows or cases.get(db, case.id) != case:
+            return False
+        supplier = suppliers.get(db, case.supplier_id) if case.supplier_id else None
+        rows = duplicates.with_our_knowledge(
+            rows, [each for each in cases.numbered(db, [number]) if each.id != case.id]
+        )
+        # With a revision open, only the newest document settles it: the books are expected to hold the older one.
+        is_revision = case.state == State.REVISION_REVIEW
+        document = documents.of_case(db, case.id)[-1] if is_revision else documents.get(db, case.selected)
+        for row in filter(document.may_repeat, rows):
+            was_there_before = any(is_full_match(row, each.invoice, supplier) for each in case.resolutions)
+            if is_full_match(row, document.invoice, supplier) and not was_there_before and not row.posted_date:
+                case = replace(case, selected=document.sha256, invoice=document.invoice)
+                filing.close_outside(db, case, filing.DAEMON, row.reference or number, How.FOUND, checks)
+                return True
+    return False

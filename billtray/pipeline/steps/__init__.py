@@ -1,0 +1,1 @@
+"""The steps of a mail, and their runner."""

@@ -1,0 +1,173 @@
+"""Claiming a task, running its steps, and what each kind of failure does to it."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
+
+from billtray.clock import now
+from billtray.domain.documents import Obstacle
+from billtray.domain.errors import Crashed, ServiceDown, StoreDown, Unreadable
+from billtray.domain.labels import Label
+from billtray.domain.queue import STRIKES, Task, back_off
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Lane, Step
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.books import posting
+from billtray.pipeline.cases.checks import Checks
+from billtray.pipeline.circuit_breaker import CircuitBreaker, model_service
+from billtray.pipeline.mail import outcomes
+from billtray.pipeline.steps.context import ClaimLost, StepContext
+from billtray.pipeline.steps.way import STEPS
+from billtray.store import cases, mail_files, tasks
+from billtray.store.database import Store
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    """One for each process. Its threads call `work`, each with adapters of its own."""
+
+    def __init__(self, store: Store, sweep_start: datetime | None = None) -> None:
+        self._store = store
+        self._sweep_start = sweep_start
+        self._name = uuid.uuid4().hex
+        self._in_hand: set[str] = set()  # claims
+        self._mutex = threading.Lock()  # a claim is in hand from the moment that it is stored
+
+    @contextmanager
+    def alive(self) -> Iterator[None]:
+        """Other processes leave our claims alone for as long as we hold this lock."""
+        with self._store.lock(self._name):
+            try:
+                self.tend_claims()
+                yield
+            finally:
+                with suppress(StoreDown):  # what we cannot give back now is taken back once the lock is free
+                    self.give_back()
+        self._store.discard_lock(self._name)
+
+    def give_back(self) -> None:
+        """Whatever is still being worked on can commit nothing after this."""
+        with self._store.write() as db:
+            for task in tasks.claimed(db):
+                if _holder(task) == self._name:
+                    tasks.release(db, task)
+
+    def tend_claims(self) -> None:
+        """Renew our leases, and take back the claims of dead processes and those that a failed commit left behind."""
+        with self._mutex:
+            with self._store.read() as db:
+                claimed = tasks.claimed(db)
+            if not claimed:
+                return
+            dead = {holder for holder in map(_holder, claimed) if holder != self._name and self._is_dead(holder)}
+            in_hand = set(self._in_hand)
+            with self._store.write() as db:
+                tasks.renew(db, in_hand)
+                for task in claimed:
+                    if _holder(task) in dead or (_holder(task) == self._name and task.claim not in in_hand):
+                        tasks.release(db, task)
+
+    def _is_dead(self, process: str) -> bool:
+        with self._store.lock(process, wait=False) as free:
+            if free:
+                self._store.discard_lock(process)
+            return free
+
+    def has_work(self, adapters: Adapters, lane: Lane, model_url: str | None = None) -> bool:
+        if model_url and CircuitBreaker(adapters, self._sweep_start).is_held(model_service(adapters.config, model_url)):
+            return False
+        with self._store.read() as db:
+            return tasks.any_due(db, lane, self._sweep_start)
+
+    def work(self, adapters: Adapters, lane: Lane, model_url: str | None = None) -> set[Lane] | None:
+        """Take the lane's oldest task as far as it goes there. Returns the lanes it left work for, or None if idle."""
+        if not self.has_work(adapters, lane, model_url):
+            return None
+        # A model server takes one document at a time, and posts go in order, whichever process sends them.
+        alone = lane in (Lane.MODEL, Lane.POSTING)
+        with self._store.lock(f"{lane} {model_url}", wait=False) if alone else nullcontext(True) as ours:
+            task = self._claim(lane) if ours else None
+            if task is None:
+                return None
+            claim, mail_id = task.claim, task.mail_id
+            try:
+                while task:
+                    task = _run(StepContext(adapters, task, self._sweep_start, model_url))
+            except ClaimLost:
+                log.debug("A task was taken from this worker, and its result was dropped")
+            finally:
+                self._in_hand.discard(claim)
+        with self._store.read() as db:
+            return {left.step.lane for left in tasks.of_mail(db, mail_id)} if mail_id else set(Lane)
+
+    def work_through(self, adapters: Adapters) -> None:
+        """Do all that is due in this one thread, so that the same mail always gives the same result."""
+        model_url = adapters.config.ollama.urls[0] if adapters.config.ollama else None
+        while any(self.work(adapters, lane, model_url if lane == Lane.MODEL else None) is not None for lane in Lane):
+            pass
+
+    def _claim(self, lane: Lane) -> Task | None:
+        with self._mutex, self._store.write(exclusive=False) as db:
+            task = tasks.claim(db, lane, self._sweep_start, self._name)
+            if task and task.claim:
+                self._in_hand.add(task.claim)
+            return task
+
+
+def _holder(task: Task) -> str:
+    return (task.claim or "").partition(" ")[0]
+
+
+def _run(job: StepContext) -> Task | None:
+    try:
+        STEPS[job.task.step](job)
+    except (ClaimLost, StoreDown):
+        raise
+    except ServiceDown as down:
+        with job.commit() as db:
+            tasks.release(db, job.task, waiting_for=down.service, not_before=None)
+            if job.task.waiting_for != down.service:
+                job.note(db, f"waiting for the {down.service}: {down}")
+    except Unreadable as error:
+        _fail(job, error.reason, error.detail)
+    except Crashed as error:
+        _strike(job, str(error))
+    except Exception as error:  # a fault of ours on one mail must not stop the next
+        log.exception("Step %s failed", job.task.step)
+        _strike(job, f"Billtray itself failed with {type(error).__name__}; the log has the details.")
+    else:
+        return job.next
+    return None
+
+
+def _strike(job: StepContext, what: str) -> None:
+    strikes = job.task.strikes + 1
+    if strikes >= STRIKES:
+        return _fail(job, Reason.READER_FAILED, what)
+    with job.commit() as db:
+        job.note(db, f"try {strikes} of {STRIKES} failed: {what}")
+        later = now() + back_off(strikes, job.adapters.config.poll.every)
+        return tasks.postpone(db, job.task, later, strikes=strikes, waiting_for=None)
+
+
+def _fail(job: StepContext, reason: Reason, detail: str) -> None:
+    task = job.task
+    with job.commit() as db:
+        job.finish(db, detail)
+        if task.step == Step.POST and task.case_id:
+            obstacle = Obstacle(Reason.TRACKER_REFUSED, f"It could not be sent. {detail}")
+            posting.give_up(db, cases.get(db, task.case_id), Checks(job.adapters.config, book=None), obstacle)
+        elif task.delivery_id:
+            mail_file = job.mail_file_now(db)
+            if mail_file.case_id:  # a second reading failed, so the first one stands
+                outcomes.follow(db, cases.get(db, mail_file.case_id), tell=False)
+            else:
+                outcomes.settle(db, mail_file, Label.ERROR, reason, f"{mail_file.filename}: {detail}")
+                outcomes.read_copies_instead(db, mail_file)
+        elif task.mail_id:
+            outcomes.drop_fileless(db, task.mail_id)
+            outcomes.settle(db, mail_files.add(db, task.mail_id, "", None), Label.ERROR, reason, detail)

@@ -1,0 +1,40 @@
+"""Single values about the running system, such as the last good poll or a pause."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection
+
+from billtray.store.rows import delete, put, value_of
+from billtray.store.tables import facts
+
+
+class StateKey(StrEnum):
+    HISTORY_UNTIL = "history_until"  # older mail under a final label is the work of another tool
+    INTAKE_SINCE = "intake_since"
+    LAST_POLL = "last_poll"  # the last one that worked
+    FIRST_CHECK = "first_check"  # of the watchdog, which misses no poll or digest from before it
+    LAST_CHECK = "last_check"
+    INTAKE_PAUSED = "intake_paused"  # since when
+    POSTING_PAUSED = "posting_paused"  # since when
+    RESTORED_AT = "restored_at"  # when the last restore was done
+    RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again
+    ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
+
+
+def get(db: Connection, name: StateKey) -> str | None:
+    value: str | None = value_of(db, facts.c.value, facts.c.name, name.value)
+    return value
+
+
+def moment(db: Connection, name: StateKey) -> datetime | None:
+    value = get(db, name)
+    return datetime.fromisoformat(value) if value else None
+
+
+def record(db: Connection, name: StateKey, value: str | datetime) -> None:
+    put(db, facts, name=name.value, value=value if isinstance(value, str) else value.isoformat())
+
+
+def forget(db: Connection, name: StateKey) -> None:
+    delete(db, facts.c.name, name.value)
