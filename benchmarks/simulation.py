@@ -102,7 +102,7 @@ class Month:
 
     def figures(self):
         everything = self._cases(cases.where)
-        posted = [(each.invoice, self.truth[each.document]) for case in everything for each in case.resolutions]
+        posted = [(each.invoice, self.truth[each.document]) for case in everything for each in case.bookings]
         booked = sum(case.state == State.CLOSED for case in everything)
 
         def rate(name, start, **target):

@@ -12,7 +12,7 @@ from billtray.store import tables
 from tests.support.invoices import invoice_pdf, unsure_pdf
 
 BY_MAIL = (tables.copies, tables.mail_events, tables.deliveries)
-BY_CASE = (tables.documents, tables.case_events, tables.resolutions, tables.posts)
+BY_CASE = (tables.documents, tables.case_events, tables.entries, tables.posts)
 BATCH = 2000
 
 
@@ -53,6 +53,7 @@ def _clone(model, number, age):
         "subject": f"Invoice {printed}",
         "invoice_number": printed,
         "number_key": number_key(printed),
+        "digits_key": str(number),
         "reference": f"BT-{number:06d}",
         "reported": True,
     }

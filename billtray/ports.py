@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
-from billtray.domain.books.tracker import KnownInvoice, Origin, Response
+from billtray.domain.books.tracker import Book, ByHand, KnownInvoice, Request, Response, Reverse
 from billtray.domain.labels import Label
 from billtray.domain.mail import Attachment, Envelope, Fetched, MailRef, Place
-from billtray.domain.reading import Answer, Question, Reading
+from billtray.domain.reading import Answer, Question
 
 
 class Mailbox(Protocol):
@@ -64,11 +64,24 @@ class Lookup(Protocol):
 
 
 class Tracker(Protocol):
-    def body(self, reading: Reading, origin: Origin) -> str:
-        """The JSON to send. It is stored first, so that a second try sends the same bytes."""
+    """The books that are written to. `Lookup` is how they are read."""
 
-    def send(self, key: str, body: str, document: Attachment | None) -> Response:
-        """Raises ServiceDown only if the tracker certainly saved nothing."""
+    @property
+    def is_remote(self) -> bool:
+        """False for the built-in register, whose entries are the books."""
+
+    @property
+    def can_reverse(self) -> bool:
+        """Whether it takes a booking out without a person's help."""
+
+    def plan(self, change: Book | Reverse) -> list[Request] | ByHand:
+        """Calls nothing. The first request makes the change; any others follow it, and must be repeatable."""
+
+    def is_repeatable(self, request: Request) -> bool:
+        """Whether the tracker saves nothing twice if it gets this request twice."""
+
+    def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
+        """`reference` is that of the case's booking. Raises ServiceDown only if the tracker certainly saved nothing."""
 
 
 class Model(Protocol):

@@ -10,6 +10,7 @@ from billtray.ports import Lookup, Mailbox, Model, Tracker
 from billtray.store import state_dir
 from billtray.store.database import Store
 from billtray.store.schema import open_store
+from billtray.tracker.register import Register
 
 if TYPE_CHECKING:
     from billtray.mailbox.gmail import GmailMailbox
@@ -120,9 +121,9 @@ class Wiring:
         return self._open(HttpLookup(self.config.tracker))
 
     @cached_property
-    def tracker(self) -> Tracker | None:
+    def tracker(self) -> Tracker:
         if not self.config.tracker or self.config.dry_run:  # a dry run fills a register of its own
-            return None
+            return Register()
         from billtray.tracker.http import HttpTracker
 
         return self._open(HttpTracker(self.config.tracker))

@@ -1,16 +1,18 @@
 """[review]"""
 
+from datetime import timedelta
 from typing import Annotated, Self
 
 from pydantic import Field, IPvAnyNetwork, model_validator
 
-from billtray.config.base import OneOrSeveral, Secret, Section, Url
+from billtray.config.base import Duration, OneOrSeveral, Secret, Section, Url
 
 
 class ReviewSettings(Section):
     url: Url | None = None
     owner: str | None = None
     new_suppliers: bool = False
+    undo_within: Duration = timedelta(seconds=15)
     host: str = Field("127.0.0.1", min_length=1)
     port: int = Field(8417, ge=1, le=65535)
     trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], OneOrSeveral] = ()

@@ -7,8 +7,8 @@ from datetime import date
 from enum import Enum, auto
 
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.invoice import DocumentType, Field, Invoice, number_key
-from billtray.domain.names import related, same_name
+from billtray.domain.invoice import DocumentType, Field, Invoice, Role, as_text, number_key
+from billtray.domain.names import legal_forms_differ, related, same_name
 from billtray.domain.reading import Reading, Supplier
 from billtray.domain.suppliers import called, new_accounts
 from billtray.domain.text_search import TextSearch
@@ -35,7 +35,7 @@ class Comparison:
     supplier: Agreement
     total: Agreement
     day: Agreement  # against the row's date, or failing that the one we posted
-    changes: tuple[str, ...]  # of currency, order and bank account, in words
+    changes: tuple[str, ...]  # of currency, due date, tax, order and bank account, in words
     number_may_be_misread: bool
 
 
@@ -46,7 +46,7 @@ def compare_values(
     return Comparison(
         row,
         invoice,
-        number=_equal(number_key(row.invoice_number), invoice.invoice_number and number_key(invoice.invoice_number)),
+        number=_number(row, invoice),
         kind=_kind(row, invoice),
         supplier=_supplier(row, invoice, supplier),
         total=_equal(row.total, invoice.total),
@@ -62,7 +62,13 @@ def _equal(ours: object, theirs: object) -> Agreement:
     return SAME if ours == theirs else OTHER
 
 
+def _number(row: KnownInvoice, invoice: Invoice) -> Agreement:
+    return _equal(number_key(row.invoice_number), invoice.invoice_number and number_key(invoice.invoice_number))
+
+
 def _kind(row: KnownInvoice, invoice: Invoice) -> Agreement:
+    if (row.case_id or row.posted_by_case) and (row.role == Role.RECEIPT) != (invoice.role == Role.RECEIPT):
+        return OTHER  # a receipt is linked to its invoice, and neither repeats nor revises it
     is_credit_note = invoice.document_type == DocumentType.CREDIT_NOTE
     if row.document_type is None and is_credit_note and _CREDIT_SERIES.match(number_key(row.invoice_number)):
         return SAME  # the tracker keeps no types, but no invoice has a number like CN-12
@@ -75,7 +81,7 @@ def _supplier(row: KnownInvoice, invoice: Invoice, supplier: Supplier | None) ->
     names = [name for name in (invoice.supplier, *(supplier.names if supplier else ())) if name]
     if not row.supplier or not names:
         return SILENT
-    if any(same_name(row.supplier, name) for name in names):
+    if any(same_name(row.supplier, name) and not legal_forms_differ(row.supplier, name) for name in names):
         return SAME
     is_a_code = not any(map(str.isalpha, row.supplier))  # a vendor number says nothing about a name
     return UNCLEAR if is_a_code or any(related(row.supplier, name) for name in names) else OTHER
@@ -85,6 +91,9 @@ def _changes(row: KnownInvoice, invoice: Invoice, currency: str | None) -> tuple
     changes = []
     if _equal(row.currency, currency) is OTHER:
         changes.append(f"the currency is {currency}, not {row.currency}")
+    for what, ours, theirs in (("due date", invoice.due_date, row.due_date), ("tax", invoice.tax, row.tax)):
+        if _equal(ours, theirs) is OTHER:
+            changes.append(f"the {what} is {as_text(ours)}, not {as_text(theirs)}")
     known_orders = set(map(number_key, row.po_numbers))
     orders = [order for order in invoice.po_numbers if number_key(order) not in known_orders]
     accounts = new_accounts(invoice.bank_accounts, row.bank_accounts)

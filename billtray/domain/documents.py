@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.content import Method
-from billtray.domain.invoice import DocumentType, Field, Invoice
+from billtray.domain.invoice import DocumentType, Field, Invoice, spelled_alike
+from billtray.domain.names import related
 from billtray.domain.reading import UNSURE, Answer, Doubt, Reading
 from billtray.domain.reasons import Reason
 
@@ -16,18 +17,26 @@ class Confirmed:
     values: Invoice = field(default_factory=Invoice)
     fields: tuple[Field, ...] = ()  # those of `values` that count
     waived: tuple[Reason, ...] = ()
-    distinct_from: tuple[
-        KnownInvoice, ...
-    ] = ()  # "not a duplicate" holds for the originals that were shown, and no others
+    distinct_from: tuple[KnownInvoice, ...] = ()  # the invoices that a person said it has nothing to do with
+
+    def then(self, later: "Confirmed") -> "Confirmed":
+        """These confirmations, with later ones on top."""
+        return Confirmed(
+            replace(self.values, **{name.value: getattr(later.values, name) for name in later.fields}),
+            tuple(dict.fromkeys(self.fields + later.fields)),
+            tuple(dict.fromkeys(self.waived + later.waived)),
+            self.distinct_from + later.distinct_from,
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class Obstacle:
-    """What stands in a document's way that no reading of it can show: the books, the tracker, a past rejection."""
+class Hold:
+    """Keeps a case from being posted until an action lifts it. Checking the case again never does."""
 
     reason: Reason
     detail: str = ""
-    row: KnownInvoice | None = None  # the invoice that it may repeat or revise
+    row: KnownInvoice | None = None  # the invoice that the case may repeat or revise
+    document: str | None = None  # the revision that has arrived in the case
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +47,7 @@ class Document:
     reading: Reading
     answer: Answer | None = None
     confirmed: Confirmed = field(default_factory=Confirmed)
-    obstacle: Obstacle | None = None
+    obstacle: Hold | None = None  # found before it had a case, which will open with it
     case_id: int | None = None
 
     @property
@@ -75,10 +84,31 @@ class Document:
     def number_may_be_misread(self) -> bool:
         return self.reading.method in (Method.OCR, Method.MODEL) and Field.INVOICE_NUMBER not in self.confirmed.fields
 
+    def confirming(self, confirmed: Confirmed) -> "Document":
+        return replace(self, confirmed=self.confirmed.then(confirmed))
+
+    def showing(self, invoice: Invoice) -> "Document":
+        """As if it had been read with these values."""
+        return replace(
+            self, reading=replace(self.reading, invoice=invoice), confirmed=replace(self.confirmed, values=invoice)
+        )
+
+    def is_version_of(self, other: "Document") -> bool:
+        """Whether the two give one type, number and supplier, as read or as corrected."""
+        return any(
+            ours.invoice_number
+            and theirs.invoice_number
+            and spelled_alike(ours.invoice_number, theirs.invoice_number)
+            and ours.document_type == theirs.document_type
+            and related(ours.supplier or "", theirs.supplier or "")
+            for ours in (self.invoice, self.reading.invoice)
+            for theirs in (other.invoice, other.reading.invoice)
+        )
+
     def may_repeat(self, row: KnownInvoice) -> bool:
         return not any(
             row == other
-            or (row.case_id is not None and row.case_id == other.case_id)
+            or (other.case_id is not None and other.case_id in (row.case_id, row.posted_by_case))
             or (row.reference is not None and row.reference == other.reference)
             for other in self.confirmed.distinct_from
         )

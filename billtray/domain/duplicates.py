@@ -8,7 +8,7 @@ from enum import StrEnum
 from billtray.domain.agreement import OTHER, SAME, SILENT, UNCLEAR, Comparison, TextComparer, compare_values
 from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.content import Content, Method
-from billtray.domain.invoice import Invoice, as_text
+from billtray.domain.invoice import Invoice, as_text, spelled_alike
 from billtray.domain.names import resembles
 from billtray.domain.reading import Reading, Supplier
 from billtray.domain.reasons import Reason
@@ -110,15 +110,19 @@ def _judge(held: Comparison, today: date, trust_number: bool) -> Verdict:
 def _match(held: Comparison, today: date, trust_number: bool) -> Match:
     row, issued = held.row, held.invoice.issue_date
     same_bill = held.supplier is SAME and held.total is SAME
+    is_old = bool(row.issue_date and issued and abs(issued - row.issue_date) > NUMBER_LIFETIME)
     if held.kind is OTHER:
         return Match.NONE
     if held.number is OTHER:
         misread = held.number_may_be_misread and same_bill and held.day is SAME
-        return Match.POSSIBLE if misread else Match.NONE
-    if held.day is OTHER and row.issue_date and issued and abs(issued - row.issue_date) > NUMBER_LIFETIME:
+        respelled = same_bill and not is_old and spelled_alike(row.invoice_number, held.invoice.invoice_number or "")
+        return Match.POSSIBLE if misread or respelled else Match.NONE
+    if held.day is OTHER and row.issue_date and issued and is_old:
         only_the_year = same_bill and (issued.month, issued.day) == (row.issue_date.month, row.issue_date.day)
         came_together = row.arrived_on is not None and today - row.arrived_on <= NUMBER_LIFETIME
-        return Match.POSSIBLE if only_the_year and came_together else Match.NONE
+        goods = tuple(line.description for line in held.invoice.lines)
+        reprinted = same_bill and row.case_id is not None and not (goods and row.goods and goods != row.goods)
+        return Match.POSSIBLE if reprinted or (only_the_year and came_together) else Match.NONE
     if _all_agrees(held) or (trust_number and _uncontradicted(held)):
         return Match.DUPLICATE
     if held.supplier is OTHER:

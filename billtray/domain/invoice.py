@@ -42,6 +42,28 @@ REQUIRED_FIELDS = (
 )
 
 
+class Role(StrEnum):
+    """What an invoice's title says beyond its type."""
+
+    RECEIPT = "receipt"
+    CORRECTION = "correction"
+
+
+class Mention(StrEnum):
+    """What a document says of a number that it names."""
+
+    NAMED = "named"
+    REPLACED = "replaced"
+    DEPOSIT = "deposit"
+    DEPOSIT_INVOICE = "deposit_invoice"  # a deposit, and the number is plainly an invoice's
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    number: str
+    mention: Mention = Mention.NAMED
+
+
 @dataclass(frozen=True, slots=True)
 class LineItem:
     description: str
@@ -69,6 +91,22 @@ class Invoice:
     bank_accounts: tuple[str, ...] = ()  # the supplier's, likewise
     lines: tuple[LineItem, ...] = ()  # only if they add up
     customer: str | None = None  # whom it bills, where the document plainly says so
+    role: Role | None = None
+    refers_to: tuple[Reference, ...] = ()  # numbers that may be those of the supplier's other documents
+    prepaid: Decimal | None = None  # a deposit that it takes off after its total
+
+    @property
+    def name(self) -> str:
+        """Such as "INV-104 from Kestrel"."""
+        return " from ".join(filter(None, (self.invoice_number or "an invoice", self.supplier)))
+
+    @property
+    def signed_total(self) -> Decimal | None:
+        """Negative on a credit note."""
+        return -self.total if self.total and self.document_type == DocumentType.CREDIT_NOTE else self.total
+
+    def differences(self, other: "Invoice") -> tuple[Field, ...]:
+        return tuple(field for field in Field if getattr(self, field) != getattr(other, field))
 
     def missing(self) -> tuple[Field, ...]:
         return tuple(field for field in REQUIRED_FIELDS if getattr(self, field) in (None, ""))
@@ -96,6 +134,11 @@ def as_text(value: str | date | Decimal | None) -> str | None:
     return format(value, "f") if isinstance(value, Decimal) else str(value)
 
 
+def show_value(value: str | date | Decimal | tuple[str, ...] | None) -> str:
+    """Any field's value, for a history."""
+    return (", ".join(value) if isinstance(value, tuple) else as_text(value)) or "none"
+
+
 def number_key(number: str) -> str:
     """An invoice or order number without case, punctuation or padding: `INV-0042` and `inv 42` are one number.
 
@@ -103,6 +146,17 @@ def number_key(number: str) -> str:
     """
     runs = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", number).upper())
     return "-".join(run.lstrip("0") or "0" for run in runs)
+
+
+def digits_key(number: str) -> str:
+    """The digits of a number, without leading zeros. For one that has no digits, its `number_key`."""
+    return re.sub(r"\D", "", number).lstrip("0") or number_key(number)
+
+
+def spelled_alike(a: str, b: str) -> bool:
+    """Whether two numbers differ only in punctuation, or in that one lacks the letters of the series."""
+    letters = {re.sub(r"[\d-]", "", number_key(each)) for each in (a, b)} - {""}
+    return number_key(a) == number_key(b) or (digits_key(a) == digits_key(b) and len(letters) <= 1)
 
 
 def compact(identifier: str) -> str:

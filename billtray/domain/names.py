@@ -15,6 +15,14 @@ _LEGAL_FORM = re.compile(
     "|bv|nv|vof|bvba|spzoo|spk|spj|spolkaakcyjna|spolkazograniczonaodpowiedzialnoscia|sro|spolsro"
     "|as|ab|aps|oy|oyj|kft|zrt"
 )
+_SHORT_FORMS = {
+    **dict.fromkeys(("incorporated", "corp", "corporation", "co", "company"), "inc"),
+    **dict.fromkeys(("gesmbh", "mbh"), "gmbh"),
+    "limited": "ltd",
+    "spolkaakcyjna": "sa",
+    "spolkazograniczonaodpowiedzialnoscia": "spzoo",
+    "spolsro": "sro",
+}
 _LONGEST_FORM = 4  # words
 _LEADING = re.compile("the|sarl|sas|sasu|eurl|firma")
 _WORD = re.compile(r"[^\W_]+")
@@ -61,6 +69,21 @@ def name_key(name: str) -> str:
 
 def same_name(a: str, b: str) -> bool:
     return name_key(a) == name_key(b) != ""
+
+
+def legal_forms_differ(a: str, b: str) -> bool:
+    """Whether both names have a legal form and share none, as sister companies in two countries do."""
+    forms_a, forms_b = _legal_forms(a), _legal_forms(b)
+    return bool(forms_a and forms_b) and forms_a.isdisjoint(forms_b)
+
+
+def _legal_forms(name: str) -> set[str]:
+    words, forms = plain_words(name), set()
+    while length := _legal_form_length(words):
+        form = "".join(words[-length:])
+        forms.add(_SHORT_FORMS.get(form, form))
+        del words[-length:]
+    return forms
 
 
 def resembles(a: str, b: str) -> bool:

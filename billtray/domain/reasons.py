@@ -63,6 +63,21 @@ class Reason(StrEnum):
     )
     SENT_AGAIN = "sent_again", "Was rejected or withdrawn before, and came again", "Accept it, or reject it again."
 
+    POSSIBLE_RECEIPT = (
+        "possible_receipt",
+        "A receipt and an invoice that may be one purchase",
+        "Link the two, or say that they are separate purchases.",
+    )
+    POSSIBLE_DEPOSIT = (
+        "possible_deposit",
+        "A deposit may be billed twice",
+        "Link the deposit to the final invoice, or say that the whole total is to be booked.",
+    )
+
+    # A person holds it.
+    WAITS_ON_SUPPLIER = "waits_on_supplier", "Waits on the supplier", "Accept or reject it once they have answered."
+    REOPENED = "reopened", "Open again", "Accept it or reject it. Nothing is posted until you do."
+
     # The order does not fit.
     MISSING_ORDER = "missing_order", "Names no order", "Pick its order, or ask the supplier for the number."
     UNKNOWN_ORDER = "unknown_order", "Its order is not in the order book", "Add the order, or pick the right one."
@@ -130,6 +145,8 @@ class Reason(StrEnum):
     CLOSED = "closed", "Booked by a person"
     REJECTED = "rejected", "Rejected by a person"
     DISMISSED = "dismissed", "A revision that a person dismissed"
+    LINKED = "linked", "Belongs to a purchase that another document books"
+    VOIDED = "voided", "Taken out of the books by a person"
     HANDLED = "handled", "Marked as handled by a person"
     SAME_FILE = "same_file", "The same file came before"
     ALREADY_KNOWN = "already_known", "This invoice is known already"

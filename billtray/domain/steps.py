@@ -21,14 +21,17 @@ class Step(StrEnum):
     MODEL = "model"  # ask about what is still in doubt
     CHECKS = "checks"  # find or open its case, and check supplier, duplicates and orders
     POST = "post"
-    REREAD = "reread"  # a waiting case, after something was learned of its supplier
-    RECHECK = "recheck"  # a waiting case, after the orders changed
+    FOLLOW_UP = "follow_up"  # a booked case's further requests, such as attaching its file
+    REREAD = "reread"  # an open case, after something was learned or forgotten about its supplier
+    RECHECK = "recheck"  # an open case, after the orders or a related case changed
 
     @property
     def lane(self) -> Lane:
         # Checks share the posting lane, so that an invoice is posted before its correction is looked at.
-        lanes = {Step.OCR: Lane.OCR, Step.MODEL: Lane.MODEL, Step.CHECKS: Lane.POSTING, Step.POST: Lane.POSTING}
-        return lanes.get(self, Lane.TEXT)
+        if self in (Step.CHECKS, Step.POST, Step.FOLLOW_UP):
+            return Lane.POSTING
+        return {Step.OCR: Lane.OCR, Step.MODEL: Lane.MODEL}.get(self, Lane.TEXT)
 
 
-MAIL_STEPS = tuple(step for step in Step if step not in (Step.REREAD, Step.RECHECK))  # each can be replayed
+_CASE_STEPS = (Step.FOLLOW_UP, Step.REREAD, Step.RECHECK)
+MAIL_STEPS = tuple(step for step in Step if step not in _CASE_STEPS)  # each can be replayed

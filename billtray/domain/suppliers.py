@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from billtray.domain.invoice import Invoice, compact
-from billtray.domain.names import plain_words, related, resembles, same_name
+from billtray.domain.names import legal_forms_differ, plain_words, related, resembles, same_name
 from billtray.domain.reading import Doubt, Supplier
 from billtray.domain.reasons import Reason
 
@@ -21,8 +21,12 @@ def is_called(supplier: Supplier, name: str) -> bool:
 
 
 def called(suppliers: Iterable[Supplier], name: str) -> Supplier | None:
-    """The first that has this name or alias."""
-    return next((each for each in suppliers if is_called(each, name)), None)
+    """The first that has this name or alias, and no other legal form."""
+    return next((each for each in suppliers if _bears_name(each, name)), None)
+
+
+def _bears_name(supplier: Supplier, name: str) -> bool:
+    return any(same_name(name, known) and not legal_forms_differ(name, known) for known in supplier.names)
 
 
 def _same_tax_id(a: str, b: str) -> bool:
@@ -55,14 +59,23 @@ def identify(invoice: Invoice, suppliers: Sequence[Supplier]) -> Identity:
     supplier = fitting[0]
     if name and not any(related(name, known) for known in supplier.names):
         return _conflict(f"The {next(iter(clues))} belongs to {supplier.name}, but the invoice is from {name}.")
-    if invoice.tax_id and supplier.tax_ids and not _has_tax_id(supplier, invoice.tax_id):
+    if invoice.tax_id and supplier.tax_ids and not has_tax_id(supplier, invoice.tax_id):
         on_record = ", ".join(supplier.tax_ids)
         return _conflict(f"{supplier.name} has the tax id {on_record}, but the invoice gives {invoice.tax_id}.")
-    if supplier.bank_accounts and (new := new_accounts(invoice.bank_accounts, supplier.bank_accounts)):
-        on_record = ", ".join(supplier.bank_accounts)
-        detail = f"The invoice names the account {', '.join(new)}, but {supplier.name} has {on_record} on record."
-        return Identity(supplier, (Doubt(Reason.BANK_ACCOUNT_CHANGED, detail),))
+    if len(clues) == 1 and is_called(supplier, name) and not _bears_name(supplier, name):
+        detail = f"{name} is new, and has another legal form than {supplier.name}."
+        return Identity(None, (Doubt(Reason.SIMILAR_SUPPLIER, detail),))
     return Identity(supplier)
+
+
+def account_doubts(invoice: Invoice, supplier: Supplier, *, is_first: bool) -> tuple[Doubt, ...]:
+    """Only a supplier's first invoice may bring a bank account that no person has seen."""
+    new = new_accounts(invoice.bank_accounts, supplier.bank_accounts)
+    if not new or (is_first and not supplier.bank_accounts):
+        return ()
+    on_record = ", ".join(supplier.bank_accounts) or "none"
+    detail = f"The invoice names the account {', '.join(new)}, but {supplier.name} has {on_record} on record."
+    return (Doubt(Reason.BANK_ACCOUNT_CHANGED, detail),)
 
 
 def _clues(invoice: Invoice, suppliers: Sequence[Supplier]) -> dict[str, list[Supplier]]:
@@ -71,13 +84,13 @@ def _clues(invoice: Invoice, suppliers: Sequence[Supplier]) -> dict[str, list[Su
     if name := invoice.supplier:
         clues[f"name {name}"] = [each for each in suppliers if is_called(each, name)]
     if tax_id := invoice.tax_id:
-        clues[f"tax id {tax_id}"] = [each for each in suppliers if _has_tax_id(each, tax_id)]
+        clues[f"tax id {tax_id}"] = [each for each in suppliers if has_tax_id(each, tax_id)]
     for account in invoice.bank_accounts:
         clues[f"account {account}"] = [each for each in suppliers if not new_accounts([account], each.bank_accounts)]
     return {clue: found for clue, found in clues.items() if found}
 
 
-def _has_tax_id(supplier: Supplier, tax_id: str) -> bool:
+def has_tax_id(supplier: Supplier, tax_id: str) -> bool:
     return any(_same_tax_id(tax_id, known) for known in supplier.tax_ids)
 
 

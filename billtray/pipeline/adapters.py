@@ -36,8 +36,7 @@ class Adapters(Protocol):
         """The tracker's lookup_url."""
 
     @property
-    def tracker(self) -> Tracker | None:
-        """None means the built-in register."""
+    def tracker(self) -> Tracker: ...
 
     @property
     def orders(self) -> "OrderSource | None": ...

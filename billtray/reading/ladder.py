@@ -8,6 +8,7 @@ from billtray.domain.invoice import REQUIRED_FIELDS, Field
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Answer, Context, Doubt, Reading
 from billtray.domain.reasons import Reason
+from billtray.reading.relations import with_relations
 from billtray.reading.rules import read_layout
 
 
@@ -16,8 +17,8 @@ def read(content: Content, context: Context, policy: ReadingPolicy, answer: Answ
         from billtray.reading.einvoice.reading import read_einvoice  # only e-invoices pay for loading lxml
 
         visible = read_layout(content, context, policy) if content.text.strip() else None
-        return read_einvoice(content.einvoice, content, visible, context, policy)
-    reading = read_layout(content, context, policy, answer)
+        return with_relations(read_einvoice(content.einvoice, content, visible, context, policy), content)
+    reading = with_relations(read_layout(content, context, policy, answer), content)
     looked = answer is not None and answer.from_images and Field.DOCUMENT_TYPE in answer.values
     all_seen = not content.needs_ocr or (looked and len(pictured_pages(content)) == len(content.pages))
     if not all_seen and all(doubt.reason != Reason.OCR_UNAVAILABLE for doubt in reading.doubts):

@@ -97,7 +97,10 @@ def _candidates(findings: Findings) -> Iterator[tuple[Field, tuple[Candidate, ..
     for name, options in findings.options.items():
         yield name, tuple(map(candidate, options.ranked()[:_MOST_CANDIDATES]))
     for name, found in ((Field.TAX_ID, filter(None, [findings.tax_id])), (Field.BANK_ACCOUNTS, findings.accounts)):
-        grounds = {True: (0.95, "it passes its checksum"), False: (0.8, "it has a label, and no checksum")}
+        grounds = {
+            True: (0.95, "it passes its checksum"),
+            False: (0.8, "it has a label, and no checksum that it passes"),
+        }
         yield (
             name,
             tuple(

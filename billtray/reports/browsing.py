@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from billtray.domain.labels import WAITING, Label
 from billtray.reports.mails import held_mails
-from billtray.reports.register import entries_query
+from billtray.reports.register import standing_query
 from billtray.reports.search import Listing, containing, listing
-from billtray.store.tables import cases, mails, resolutions
+from billtray.store.tables import cases, entries, mails
 
 
 def mail_page(db: Connection, text: str, label: Label | None, page: int) -> Listing:
@@ -25,17 +25,17 @@ def mail_page(db: Connection, text: str, label: Label | None, page: int) -> List
 
 def booked(text: str, since: datetime | None, before: datetime | None) -> list[ColumnElement[bool]]:
     """Conditions on the register's entries."""
-    wanted = [containing(text, cases.c.supplier, cases.c.invoice_number, cases.c.total, resolutions.c.reference)]
+    wanted = [containing(text, cases.c.supplier, cases.c.invoice_number, cases.c.total, entries.c.reference)]
     if since:
-        wanted.append(resolutions.c.at >= since)
+        wanted.append(entries.c.booked_at >= since)
     if before:
-        wanted.append(resolutions.c.at < before)
+        wanted.append(entries.c.booked_at < before)
     return wanted
 
 
 def register_page(db: Connection, conditions: Iterable[ColumnElement[bool]], page: int) -> Listing:
     """Newest first."""
-    return listing(db, entries_query(*conditions).order_by(resolutions.c.id.desc()), page)
+    return listing(db, standing_query(*conditions).order_by(entries.c.booked_at.desc(), entries.c.id.desc()), page)
 
 
 def cases_by_supplier(db: Connection) -> dict[int, int]:

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, select
 
 from billtray.domain.cases.case import OPEN
-from billtray.store import cases, documents, tables
+from billtray.domain.invoice import as_text
+from billtray.store import cases, documents, links, tables
 
 
 def case_list(db: Connection, *conditions: ColumnElement[bool]) -> list[dict[str, Any]]:
@@ -33,7 +34,7 @@ def case_list(db: Connection, *conditions: ColumnElement[bool]) -> list[dict[str
             "documents": list(hashes[case.id]),
             "resolutions": [
                 {"actor": each.actor, "document": each.document, "reference": each.reference, "at": each.at.isoformat()}
-                for each in case.resolutions
+                for each in case.bookings
             ],
         }
         for case in cases.where(db, *conditions)
@@ -46,11 +47,18 @@ def case_details(db: Connection, case_id: int) -> dict[str, Any]:
     versions = [documents.get(db, sha256) for sha256 in summary["documents"]]
     return summary | {
         "doubts": [
-            {"reason": each.reason, "detail": each.detail, "next_step": each.reason.next_step} for each in case.doubts
+            {"reason": each.reason, "detail": each.detail, "next_step": each.reason.next_step}
+            for each in case.objections
         ],
         "versions": [{"sha256": each.sha256, "filename": each.filename, **each.invoice.as_json()} for each in versions],
         "history": [
             {"at": at.isoformat(), "actor": actor, "action": action, "detail": detail}
             for at, actor, action, detail in cases.history(db, case_id)
         ],
+        "links": [
+            {"kind": each.kind, "from": str(each.case_id), "to": str(each.to_id), "case": str(each.other(case_id))}
+            for each in links.of_case(db, case_id)
+        ],
+        "ending": case.ending,
+        "paid_on": as_text(links.paid_on(db, case_id)),
     }

@@ -18,7 +18,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Table, func, select
 
 from billtray.clock import now
 from billtray.domain.errors import BilltrayError, Refused
@@ -94,6 +94,10 @@ def load(db: Connection, path: Path) -> None:
                 for row in rows:
                     row[column.name] = None if row[column.name] is None else parse(row[column.name])
         db.execute(tables[name].insert(), rows)
+    # PostgreSQL's sequences take no notice of rows that bring their own ids.
+    for table in tables.values() if db.dialect.name == "postgresql" else ():
+        if (key := table.autoincrement_column) is not None:
+            db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, key.name), func.max(key))))
 
 
 def _snapshot(store: Store) -> Generator[object]:

@@ -1,48 +1,68 @@
-"""Cases, their history and resolutions, and what they have billed against orders."""
+"""Cases, their history, and what they have billed against orders."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, select, union
 
 from billtray.clock import now
-from billtray.domain.books.posts import PostState
-from billtray.domain.cases.case import OPEN, Case, How, Resolution, State
+from billtray.domain.books.posts import IN_FLIGHT
+from billtray.domain.books.relations import FURTHEST_APART, keys_left_by, keys_sought_by
+from billtray.domain.cases.case import OPEN, Case, State
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
-from billtray.domain.invoice import number_key
+from billtray.domain.invoice import Invoice, Role, digits_key, number_key
 from billtray.domain.orders import Billed, order_key
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
+from billtray.store import entries
 from billtray.store.rows import change, columns_of, delete, insert, is_id, value_of, values_of
-from billtray.store.tables import billed, case_events, cases, deliveries, documents, outbox, posts, resolutions, tasks
+from billtray.store.tables import (
+    billed,
+    case_events,
+    case_references,
+    cases,
+    deliveries,
+    documents,
+    links,
+    outbox,
+    posts,
+    supplier_evidence,
+    tasks,
+)
 
-_SENDING = exists().where(posts.c.case_id == cases.c.id, posts.c.state.in_([PostState.SENDING, PostState.DISPUTED]))
+_MOST_ALIKE = 30  # of one supplier's cases with one total
+_SENDING = exists().where(posts.c.case_id == cases.c.id, posts.c.state.in_(IN_FLIGHT))
 _CASES = select(*columns_of(Case, cases), _SENDING.label("sending")).order_by(cases.c.id)
 _BY_ID = _CASES.where(cases.c.id == bindparam("id"))
 _BY_NUMBER = _CASES.where(cases.c.number_key.in_(bindparam("keys", expanding=True)))
-_BY_BILL = _CASES.where(
-    *(cases.c[name] == bindparam(name) for name in ("supplier_id", "issue_date", "total")),
-    cases.c.number_may_be_misread.in_(bindparam("misread", expanding=True)),
-)
-_RESOLUTIONS = select(*columns_of(Resolution, resolutions))
-_RESOLUTIONS_OF = (
-    _RESOLUTIONS.add_columns(resolutions.c.case_id)
-    .where(resolutions.c.case_id.in_(bindparam("ids", expanding=True)))
-    .order_by(resolutions.c.id)
+_IDS = select(cases.c.id)
+_THEIRS = cases.c.supplier_id == bindparam("supplier_id")
+_NEARBY = _CASES.where(
+    cases.c.id.in_(
+        union(
+            _IDS.where(cases.c.number_key.in_(bindparam("numbers", expanding=True))),
+            _IDS.where(cases.c.digits_key.in_(bindparam("digits", expanding=True))),
+            select(case_references.c.case_id).where(case_references.c.key.in_(bindparam("sought", expanding=True))),
+            _IDS.where(
+                _THEIRS,
+                cases.c.issue_date == bindparam("issue_date"),
+                cases.c.total == bindparam("total"),
+                cases.c.number_may_be_misread.in_(bindparam("misread", expanding=True)),
+            ),
+        )
+    ),
+    _THEIRS | (cases.c.number_key == bindparam("number")),
 )
 
 
 def _load(db: Connection, query: Select[Any], **values: object) -> list[Case]:
     found = []
     for rows in db.execute(query, values).mappings().partitions(500):
-        resolved = defaultdict(list)
-        for *resolution, case_id in db.execute(_RESOLUTIONS_OF, {"ids": [row["id"] for row in rows]}):
-            resolved[case_id].append(Resolution(*resolution))
-        found += [Case(**row, resolutions=tuple(resolved[row["id"]])) for row in rows]
+        booked = entries.of_cases(db, [row["id"] for row in rows])
+        found += [Case(**row, entries=tuple(booked[row["id"]])) for row in rows]
     return found
 
 
@@ -68,12 +88,42 @@ def numbered(db: Connection, numbers: Iterable[str]) -> list[Case]:
     return _load(db, _BY_NUMBER, keys=[number_key(number) for number in numbers])
 
 
-def resembling(db: Connection, document: Document, supplier_id: int | None) -> list[Case]:
-    """Those with this number, and this supplier's with this date and total where either number may be misread."""
+def nearby(db: Connection, document: Document, supplier_id: int | None) -> list[Case]:
+    """The cases that a document may repeat or belong to, oldest first.
+
+    They are anyone's with its number, and its supplier's that it names, that name it, or that have its bill.
+    """
     invoice = document.invoice
-    bill = {"supplier_id": supplier_id, "issue_date": invoice.issue_date, "total": invoice.total}
-    alike = _load(db, _BY_BILL, **bill, misread=[True, False] if document.number_may_be_misread else [True])
-    return list({case.id: case for case in (*numbered(db, [invoice.invoice_number or ""]), *alike)}.values())
+    numbers = [invoice.invoice_number or "", *(each.number for each in invoice.refers_to)]
+    found = _load(
+        db,
+        _NEARBY,
+        supplier_id=supplier_id,
+        number=number_key(numbers[0]),
+        numbers=[number_key(each) for each in numbers],
+        digits=[digits_key(each) for each in numbers],
+        sought=keys_sought_by(invoice),
+        issue_date=invoice.issue_date,
+        total=invoice.total,
+        misread=[True, False] if document.number_may_be_misread else [True],
+    )
+    if supplier_id and (invoice.role or invoice.prepaid):
+        found += _latest_of(db, supplier_id, invoice)
+    return sorted({case.id: case for case in found}.values(), key=lambda case: case.id)
+
+
+def _latest_of(db: Connection, supplier_id: int, invoice: Invoice) -> list[Case]:
+    """Those that a receipt, a deposit or a correction may be about, although it names none of them."""
+    query = _CASES.where(cases.c.supplier_id == supplier_id)
+    if invoice.issue_date:
+        query = query.where(cases.c.issue_date >= invoice.issue_date - timedelta(FURTHEST_APART))
+    if invoice.role != Role.CORRECTION:
+        query = query.where(cases.c.total.in_([each for each in (invoice.total, invoice.prepaid) if each is not None]))
+    return _load(db, query.order_by(None).order_by(cases.c.id.desc()).limit(_MOST_ALIKE))
+
+
+def by_ids(db: Connection, case_ids: Collection[int]) -> dict[int, Case]:
+    return {case.id: case for case in where(db, cases.c.id.in_(case_ids))} if case_ids else {}
 
 
 def waiting_ids(db: Connection, reasons: Iterable[Reason], supplier_id: int | None = None) -> list[int]:
@@ -86,44 +136,51 @@ def waiting_ids(db: Connection, reasons: Iterable[Reason], supplier_id: int | No
 
 
 def _values(case: Case) -> dict[str, Any]:
-    invoice = case.invoice
+    invoice, number = case.invoice, case.invoice.invoice_number
     values = values_of(case, cases) | {
+        "state": case.state,
+        "waits_on": case.waits_on,
         "supplier": invoice.supplier,
-        "invoice_number": invoice.invoice_number,
-        "number_key": invoice.invoice_number and number_key(invoice.invoice_number),
+        "invoice_number": number,
+        "number_key": number and number_key(number),
+        "digits_key": number and digits_key(number),
         "issue_date": invoice.issue_date,
         "currency": invoice.currency,
         "total": invoice.total,
         "reasons": " ".join(case.reasons),
-        "settled_at": None if case.state in OPEN else case.wait_since,
+        "settled_at": case.wait_since if case.ending else None,
     }
     del values["id"]
     return values
 
 
 def add(db: Connection, case: Case) -> Case:
+    """Without its values, which the first `save` brings."""
+    case = replace(case, invoice=Invoice())
     return replace(case, id=insert(db, cases, **_values(case)))
 
 
-def save(db: Connection, case: Case) -> Case:
-    case = replace(case, version=case.version + 1)
+def save(db: Connection, case: Case, stored: Case) -> Case:
+    """Put the case in place of `stored`. A new wait begins when its state, reasons or whom it waits on change."""
+    is_same_wait = (case.state, case.reasons, case.waits_on) == (stored.state, stored.reasons, stored.waits_on)
+    case = replace(case, version=stored.version + 1, wait_since=stored.wait_since if is_same_wait else now())
     reason = next((each for each in case.reasons if each != Reason.WITHDRAWN), None)
     first = {"first_reason": reason, "first_reason_at": now()} if reason and not needed_a_person(db, case.id) else {}
     change(db, cases.c.id, case.id, **_values(case), **first)
+    if (keys := keys_left_by(case.invoice)) != keys_left_by(stored.invoice):
+        delete(db, case_references.c.case_id, case.id)
+        for key in keys:
+            insert(db, case_references, case_id=case.id, key=key)
     return case
 
 
-def keep_version(db: Connection, case: Case) -> None:
-    """Undo the count of a save that changed nothing."""
-    change(db, cases.c.id, case.id, version=case.version)
-
-
 def dissolve(db: Connection, case_id: int) -> None:
-    """Forget a case that no person ever saw, because its invoice turned out to be a duplicate."""
-    for table in (deliveries, documents, outbox):
+    """Forget a case that was never sent, and on which no person decided."""
+    for table in (deliveries, documents, outbox, supplier_evidence):
         change(db, table.c.case_id, case_id, case_id=None)
-    for table in (tasks, posts, billed, case_events):
+    for table in (tasks, posts, billed, case_events, case_references, links):
         delete(db, table.c.case_id, case_id)
+    delete(db, links.c.to_id, case_id)
     delete(db, cases.c.id, case_id)
 
 
@@ -131,8 +188,9 @@ def needed_a_person(db: Connection, case_id: int) -> bool:
     return value_of(db, cases.c.first_reason, cases.c.id, case_id) is not None
 
 
-def note(db: Connection, case_id: int, actor: str, action: str, detail: str = "") -> None:
-    insert(db, case_events, case_id=case_id, at=now(), actor=actor, action=action, detail=redact(detail))
+def note(db: Connection, case_id: int, actor: str, action: str, detail: str = "", *, for_digest: bool = False) -> None:
+    event = {"actor": actor, "action": action, "detail": redact(detail), "untold": for_digest}
+    insert(db, case_events, case_id=case_id, at=now(), **event)
 
 
 def history(db: Connection, case_id: int) -> list[tuple[datetime, str, str, str]]:
@@ -140,21 +198,9 @@ def history(db: Connection, case_id: int) -> list[tuple[datetime, str, str, str]
     return [(event.at, event.actor, event.action, event.detail) for event in db.execute(events)]
 
 
-def resolve(db: Connection, case: Case, resolution: Resolution) -> Case:
-    insert(db, resolutions, case_id=case.id, **values_of(resolution, resolutions))
-    return replace(case, resolutions=(*case.resolutions, resolution))
-
-
-def last_in_tracker(db: Connection) -> Resolution | None:
-    """The last invoice that the tracker itself confirmed."""
-    query = _RESOLUTIONS.where(resolutions.c.how != How.BY_HAND).order_by(resolutions.c.id.desc()).limit(1)
-    row = db.execute(query).first()
-    return Resolution(*row) if row else None
-
-
-def billed_by_others(db: Connection, case_id: int, po_numbers: Sequence[str]) -> list[Billed]:
+def billed_by_others(db: Connection, ours: Sequence[int], po_numbers: Sequence[str]) -> list[Billed]:
     keys = [order_key(number) for number in po_numbers]
-    query = select(*columns_of(Billed, billed)).where(billed.c.order_key.in_(keys), billed.c.case_id != case_id)
+    query = select(*columns_of(Billed, billed)).where(billed.c.order_key.in_(keys), billed.c.case_id.not_in(ours))
     return [Billed(*row) for row in db.execute(query.order_by(billed.c.id))]
 
 

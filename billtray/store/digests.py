@@ -10,8 +10,8 @@ from sqlalchemy import Connection, Select, bindparam, select
 
 from billtray.clock import now
 from billtray.domain.queue import Mail, MailFile
-from billtray.store.rows import columns_of, insert
-from billtray.store.tables import deliveries, digests, mails
+from billtray.store.rows import change, columns_of, insert
+from billtray.store.tables import case_events, deliveries, digests, mails
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def update(db: Connection, dispatch: Dispatch, **values: Any) -> None:
     db.execute(digests.update().where(digests.c.id == dispatch.id), values)
 
 
-def mark_reported(db: Connection, files: Sequence[MailFile], withdrawn: Sequence[Mail]) -> None:
+def mark_reported(db: Connection, files: Sequence[MailFile], withdrawn: Sequence[Mail], events: Sequence[int]) -> None:
     """Only as they were told: one that changed while the digest was on its way is news for the next."""
     if files:
         unchanged = deliveries.update().where(
@@ -69,6 +69,8 @@ def mark_reported(db: Connection, files: Sequence[MailFile], withdrawn: Sequence
         )
         told = [{"file": each.id, "told": each.outcome, "at": each.outcome_at} for each in files]
         db.execute(unchanged.values(reported=True), told)
+    for event_id in events:
+        change(db, case_events.c.id, event_id, untold=False)
     for mail in withdrawn:
         same = mails.update().where(mails.c.id == mail.id, mails.c.withdrawn_at == mail.withdrawn_at)
         db.execute(same, {"withdrawal_reported": True})

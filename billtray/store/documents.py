@@ -12,8 +12,8 @@ from billtray.domain.errors import Refused
 from billtray.domain.invoice import Invoice
 from billtray.domain.mail import Attachment
 from billtray.domain.reading import Reading
-from billtray.store.rows import change, columns_of, delete, insert, put, records, value_of
-from billtray.store.tables import documents, examples, mails, model_calls, originals
+from billtray.store.rows import change, columns_of, delete, insert, records, value_of
+from billtray.store.tables import documents, mails, model_calls, originals
 
 UNREAD = Reading(Invoice(), Method.TEXT)
 _OF_CASE = (
@@ -71,10 +71,6 @@ def content(db: Connection, sha256: str) -> Content:
 
 def update(db: Connection, sha256: str, /, **values: Any) -> None:
     change(db, documents.c.sha256, sha256, **values)
-
-
-def keep_example(db: Connection, sha256: str, invoice: Invoice, actor: str) -> None:
-    put(db, examples, sha256=sha256, invoice=invoice, actor=actor, at=now())
 
 
 def count_model_call(db: Connection, seconds: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, select, text
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from billtray.clock import now
@@ -36,8 +36,6 @@ def restore(path: Path, folder: Path, url: str | None = None, *, force: bool = F
             formats.drop_tables(db)
             formats.upgrade(db, header.format)
             backup.load(db, path)
-            if not store.is_sqlite:
-                _continue_ids(db)
             formats.upgrade(db)
             _doubt_what_came_after(db, header.made_at)
     return Restored(header.made_at, replaced)
@@ -83,13 +81,6 @@ def _set_aside(store: Store, name: str) -> Path:
         part.rename(f"{kept}{part.name.removeprefix(file.name)}")
     schema.make_private(store)
     return kept
-
-
-def _continue_ids(db: Connection) -> None:
-    """PostgreSQL's sequences take no notice of rows that bring their own ids."""
-    for table in formats.tables_in(db):
-        if (column := table.autoincrement_column) is not None:
-            db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column))))
 
 
 def _doubt_what_came_after(db: Connection, made_at: datetime) -> None:

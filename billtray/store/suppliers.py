@@ -3,17 +3,20 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from sqlalchemy import Connection, Text, select, type_coerce
+from sqlalchemy import Connection, Text, bindparam, select, type_coerce
 
 from billtray.clock import now
 from billtray.domain.errors import Refused
-from billtray.domain.names import name_key
+from billtray.domain.names import name_key, plain_words
 from billtray.domain.reading import Supplier
 from billtray.store.columns import from_json
 from billtray.store.rows import change, delete, insert, is_id, value_of
-from billtray.store.tables import cases, suppliers
+from billtray.store.tables import cases, supplier_evidence, suppliers
 
-_PROFILES = select(type_coerce(suppliers.c.profile, Text)).order_by(suppliers.c.id)
+_PROFILES = (
+    select(type_coerce(suppliers.c.profile, Text)).where(suppliers.c.merged_into.is_(None)).order_by(suppliers.c.id)
+)
+_PROFILE = _PROFILES.where(suppliers.c.id == bindparam("id"))
 
 
 @lru_cache(maxsize=4096)
@@ -28,12 +31,10 @@ def known(db: Connection) -> tuple[Supplier, ...]:
 
 
 def get(db: Connection, supplier_id: int) -> Supplier:
-    supplier: Supplier | None = (
-        value_of(db, suppliers.c.profile, suppliers.c.id, supplier_id) if is_id(supplier_id) else None
-    )
-    if supplier is None:
+    profile = db.scalar(_PROFILE, {"id": supplier_id}) if is_id(supplier_id) else None
+    if profile is None:
         raise Refused(f"There is no supplier {supplier_id}. It may have been merged into another.")
-    return supplier
+    return _parsed(profile)
 
 
 def key_of(db: Connection, supplier_id: int) -> str:
@@ -42,8 +43,11 @@ def key_of(db: Connection, supplier_id: int) -> str:
 
 
 def add(db: Connection, name: str) -> Supplier:
-    draft = Supplier(0, name)
-    supplier = replace(draft, id=insert(db, suppliers, key=name_key(name) or name, profile=draft, created_at=now()))
+    """A sister company, whose name differs only in its legal form, has that form in its key."""
+    draft, key = Supplier(0, name), name_key(name) or name
+    if value_of(db, suppliers.c.id, suppliers.c.key, key):
+        key = "".join(plain_words(name))
+    supplier = replace(draft, id=insert(db, suppliers, key=key, profile=draft, created_at=now()))
     save(db, supplier)
     return supplier
 
@@ -52,14 +56,28 @@ def save(db: Connection, supplier: Supplier) -> None:
     change(db, suppliers.c.id, supplier.id, profile=supplier)
 
 
-def replace_with(db: Connection, supplier_id: int, successor_id: int) -> None:
-    """Its cases go to the successor. Their idempotency keys stay as they were."""
-    change(db, cases.c.supplier_id, supplier_id, supplier_id=successor_id)
-    delete(db, suppliers.c.id, supplier_id)
+def bare(db: Connection, supplier_id: int) -> Supplier:
+    """Only its id and name, also of one that was merged into another."""
+    return Supplier(supplier_id, value_of(db, suppliers.c.profile, suppliers.c.id, supplier_id).name)
+
+
+def successor_of(db: Connection, supplier_id: int) -> int:
+    """The supplier itself, unless it was merged into another."""
+    while into := value_of(db, suppliers.c.merged_into, suppliers.c.id, supplier_id):
+        supplier_id = into
+    return supplier_id
+
+
+def merge(db: Connection, supplier_id: int, into: int) -> None:
+    """Its cases go to the other. Their idempotency keys stay as they were."""
+    change(db, cases.c.supplier_id, supplier_id, supplier_id=into)
+    change(db, suppliers.c.id, supplier_id, merged_into=into)
 
 
 def drop_if_unused(db: Connection, supplier_id: int) -> None:
     """A misread name that a person corrected must not linger as a supplier that the right one resembles."""
     in_use = value_of(db, cases.c.id, cases.c.supplier_id, supplier_id)
-    if not in_use and not get(db, supplier_id).trusted:
+    has_absorbed = value_of(db, suppliers.c.id, suppliers.c.merged_into, supplier_id)
+    if not in_use and not has_absorbed and not get(db, supplier_id).trusted:
+        delete(db, supplier_evidence.c.supplier_id, supplier_id)
         delete(db, suppliers.c.id, supplier_id)

@@ -14,13 +14,18 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
+from billtray.domain.books.entries import EntryKind, How
+from billtray.domain.books.links import LinkKind
 from billtray.domain.books.posts import PostState
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.cases.case import How, State, WaitsOn
+from billtray.domain.cases.case import Ending, State, Suspicion, WaitsOn
+from billtray.domain.cases.decisions import ActionName, Effects
 from billtray.domain.content import Content
-from billtray.domain.documents import Confirmed, Obstacle
+from billtray.domain.documents import Confirmed, Hold
+from billtray.domain.evidence import Teaching
 from billtray.domain.invoice import Invoice
 from billtray.domain.labels import Label
 from billtray.domain.reading import Answer, Doubt, Reading, Supplier
@@ -99,8 +104,8 @@ documents = Table(
     Column("case_id", ForeignKey("cases.id"), index=True),
     _required("reading", Record(Reading)),
     Column("answer", Record(Answer)),
-    _required("confirmed", Record(Confirmed)),
-    Column("obstacle", Record(Obstacle)),
+    _required("confirmed", Record(Confirmed)),  # a cache of the standing decisions
+    Column("obstacle", Record(Hold)),
     Column("content", PackedRecord(Content)),
 )
 
@@ -142,19 +147,25 @@ tasks = _table(
 suppliers = _table(
     "suppliers",
     _required("key", Text),  # goes into idempotency keys: never changes, and comes out the same after a restore
-    _required("profile", Record(Supplier)),
+    _required("profile", Record(Supplier)),  # a cache of its evidence
+    Column("merged_into", Integer),
     _required("created_at", Moment),
 )
 
 cases = _table(
     "cases",
-    _required("state", Choice(State), index=True),
+    _required("holds", Record(tuple[Hold, ...]), server_default="[]"),
+    Column("suspicion", Record(Suspicion)),
+    Column("ending", Choice(Ending)),
+    Column("earlier_ending", Choice(Ending)),
+    _required("to_void", Boolean, server_default=false()),
+    Column("undo_until", Moment),
+    Column("company", Words),
     _required("doubts", Record(tuple[Doubt, ...])),
     _required("selected", Text),
     _required("invoice", Record(Invoice)),
     Column("supplier_id", ForeignKey("suppliers.id")),
     Column("owner", Words),
-    _required("waits_on", Choice(WaitsOn)),
     _required("opened_at", Moment, index=True),
     _required("wait_since", Moment),
     _required("version", Integer),
@@ -162,9 +173,12 @@ cases = _table(
     _required("number_may_be_misread", Boolean),
     Column("decided_by", Words),
     # The rest repeats parts of the above, for searching and counting.
+    _required("state", Choice(State), index=True),
+    _required("waits_on", Choice(WaitsOn)),
     Column("supplier", Words),
     Column("invoice_number", Words),
     Column("number_key", Words, index=True),
+    Column("digits_key", Words, index=True),
     Column("issue_date", Date),
     Column("currency", Words),
     Column("total", Amount),
@@ -183,24 +197,88 @@ case_events = _table(
     _required("actor", Words),
     _required("action", Text),
     _required("detail", Words),
+    _required("untold", Boolean, server_default=false(), index=True),  # the next digest lists it
 )
 
-resolutions = _table(
-    "resolutions",
+# The numbers and amounts by which a case may belong to a document that has not come yet.
+case_references = _table(
+    "case_references", _required("case_id", ForeignKey("cases.id"), index=True), _required("key", Words, index=True)
+)
+
+decisions = _table(
+    "decisions",
     _required("case_id", ForeignKey("cases.id"), index=True),
+    Column("other_case_id", ForeignKey("cases.id"), index=True),
+    _required("action", Choice(ActionName)),
     _required("actor", Words),
+    _required("at", Moment),
+    _required("documents", Record(tuple[str, ...])),
+    _required("discards", Boolean, index=True),
+    _required("data", Record(Effects)),
+    Column("undoes", Integer, index=True),
+)
+
+supplier_evidence = _table(
+    "supplier_evidence",
+    _required("supplier_id", ForeignKey("suppliers.id"), index=True),
+    Column("case_id", ForeignKey("cases.id"), index=True),
+    Column("decision_id", ForeignKey("decisions.id")),
+    Column("document", Text),
+    _required("data", Record(Teaching)),
+    _required("at", Moment),
+)
+
+entries = _table(
+    "entries",
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("kind", Choice(EntryKind)),
+    Column("reverses", Integer, unique=True),
+    Column("company", Words),
+    _required("period", Text, index=True),
     _required("document", Text),
+    _required("invoice", Record(Invoice)),
     _required("reference", Words),
     _required("how", Choice(How)),
+    _required("actor", Words),
     _required("at", Moment),
-    _required("invoice", Record(Invoice)),
+    _required("booked_at", Moment, index=True),
 )
+
+links = _table(
+    "links",
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("kind", Choice(LinkKind)),
+    _required("to_id", ForeignKey("cases.id"), index=True),
+    Column("spare_id", Integer),
+    Column("deposit", Record(Invoice)),
+    _required("stands", Boolean),  # otherwise a person took it away, and it is not made again untouched
+)
+
+payments = _table(
+    "payments",
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("paid_on", Date),
+    Column("decision_id", ForeignKey("decisions.id")),  # none if a document or the tracker said so
+)
+
+# The months that are locked.
+periods = _table(
+    "periods",
+    Column("company", Words),
+    _required("month", Text),
+    _required("actor", Words),
+    _required("at", Moment),
+)
+
+# The keys of [companies] that entries were made for.
+companies = Table("companies", metadata, Column("key", Text, primary_key=True), _required("name", Words))
 
 posts = Table(
     "posts",
     metadata,
     Column("key", Text, primary_key=True),
-    _required("case_id", ForeignKey("cases.id"), unique=True),
+    _required("case_id", ForeignKey("cases.id"), index=True),
+    _required("name", Text, server_default=""),
     _required("body", Text),
     _required("state", Choice(PostState)),
     _required("unknowns", Integer),
@@ -220,16 +298,6 @@ billed = _table(
     _required("line", Words),
     _required("quantity", Amount),
     _required("amount", Amount),
-)
-
-# Documents whose values a person accepted or corrected.
-examples = Table(
-    "examples",
-    metadata,
-    Column("sha256", ForeignKey("documents.sha256"), primary_key=True),
-    _required("invoice", Record(Invoice)),
-    _required("actor", Words),
-    _required("at", Moment),
 )
 
 model_calls = _table("model_calls", _required("at", Moment, index=True), _required("seconds", Float))

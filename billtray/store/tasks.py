@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, exists, func, or_, select
 
 from billtray.clock import now
+from billtray.domain.books.posts import IN_FLIGHT
 from billtray.domain.queue import Task
 from billtray.domain.steps import Lane, Step
 from billtray.store import outages, system_state
@@ -27,7 +28,7 @@ _NEXT_DUE = (
         tasks.c.lane == bindparam("of_lane"),
         tasks.c.claim.is_(None) | (tasks.c.lease_until < bindparam("now")),
         ~tasks.c.parked,
-        tasks.c.step != bindparam("paused_step"),
+        tasks.c.step.not_in(bindparam("paused_steps", expanding=True)),
         tasks.c.waiting_for.is_(None) | tasks.c.waiting_for.not_in(bindparam("down", expanding=True)),
         or_(
             tasks.c.not_before.is_(None),
@@ -57,8 +58,12 @@ def add(
     mail_id: int | None = None,
     delivery_id: int | None = None,
     case_id: int | None = None,
+    wait: tuple[datetime, datetime] | None = None,
 ) -> None:
-    insert(db, tasks, step=step, lane=step.lane, rank=rank, mail_id=mail_id, delivery_id=delivery_id, case_id=case_id)
+    """`wait` is since when and until when it waits. A sweep that began after the first does not wait."""
+    since, until = wait or (None, None)
+    whose = {"mail_id": mail_id, "delivery_id": delivery_id, "case_id": case_id}
+    insert(db, tasks, step=step, lane=step.lane, rank=rank, tried_at=since, not_before=until, **whose)
 
 
 def of_mail(db: Connection, mail_id: int) -> list[Task]:
@@ -86,7 +91,7 @@ def mails_left(db: Connection) -> int:
 
 
 def any_yet_to_post(db: Connection) -> bool:
-    unsent = ~exists().where(posts.c.case_id == tasks.c.case_id)
+    unsent = ~exists().where(posts.c.case_id == tasks.c.case_id, posts.c.state.in_(IN_FLIGHT))
     return bool(db.scalar(select(exists().where(tasks.c.step.in_([Step.CHECKS, Step.POST]), ~tasks.c.parked, unsent))))
 
 
@@ -96,7 +101,7 @@ def _due(db: Connection, lane: Lane, sweep_start: datetime | None) -> dict[str, 
     return {
         "of_lane": lane,
         "now": now(),
-        "paused_step": Step.POST if paused else "",
+        "paused_steps": [Step.POST, Step.FOLLOW_UP] if paused else [],
         "down": [name for name, outage in outages.current(db).items() if outage.holds(sweep_start)],
         "back_off_until": None if sweep_start else now(),
         "sweep_start": sweep_start,
@@ -125,10 +130,6 @@ def renew(db: Connection, claims: Collection[str]) -> None:
 def release(db: Connection, task: Task, **values: Any) -> None:
     """Does nothing if the claim has passed to another."""
     change(db, tasks.c.claim, task.claim, **_UNCLAIMED, **values)
-
-
-def postpone(db: Connection, task: Task, until: datetime, **values: Any) -> None:
-    release(db, task, not_before=until, tried_at=now(), **values)
 
 
 def advance(db: Connection, task: Task, step: Step) -> Task | None:

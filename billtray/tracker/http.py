@@ -5,27 +5,33 @@ from contextlib import closing
 from typing import Any
 
 from billtray.config.tracker import TrackerSettings
-from billtray.domain.books.tracker import Origin, Reply, Response
+from billtray.domain.books.tracker import Book, ByHand, Reply, Request, Response, Reverse
 from billtray.domain.mail import Attachment
-from billtray.domain.reading import Reading
 from billtray.tracker.link import HttpReply, Link, NoReply, down
 from billtray.tracker.lookup import HttpLookup
 from billtray.tracker.mapping import at, body_of
 
 
 class HttpTracker:
+    is_remote = True
+    can_reverse = False
+
     def __init__(self, settings: TrackerSettings) -> None:
         self._settings = settings
         self._link = Link(settings)
 
-    def body(self, reading: Reading, origin: Origin) -> str:
-        return body_of(reading, origin, self._settings)
+    def plan(self, change: Book | Reverse) -> list[Request] | ByHand:
+        return [Request(body_of(change, self._settings))] if isinstance(change, Book) else ByHand()
 
-    def send(self, key: str, body: str, document: Attachment | None) -> Response:
+    def is_repeatable(self, request: Request) -> bool:
+        return self._settings.honours_idempotency_key
+
+    def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
+        body = request.body
         settings = self._settings
         headers = {"Idempotency-Key": f'"{key}"' if settings.quote_idempotency_key else key}
         payload: dict[str, Any] = {"content": body}
-        if document and settings.attach_document:
+        if settings.attach_document:
             payload = {"files": self._parts(body, document)}
         else:
             headers["Content-Type"] = "application/json"
@@ -33,7 +39,7 @@ class HttpTracker:
             response = self._link.request("POST", settings.url, headers=headers, **payload)
         except NoReply as error:
             return Response(Reply.UNKNOWN, detail=f"The invoice was sent, but the tracker did not confirm it: {error}.")
-        return self._receipt(response, body)
+        return self._response(response, body)
 
     def check(self) -> str:
         """Try the address, the credentials and the look-up, without posting."""
@@ -64,7 +70,7 @@ class HttpTracker:
             file,
         ]
 
-    def _receipt(self, response: HttpReply, body: str) -> Response:
+    def _response(self, response: HttpReply, body: str) -> Response:
         said = f"The tracker answered {response.status}: {self._link.excerpt(response.text) or 'no text'}"
         reference = _reference(at(response.data, self._settings.reference))
         if self._says_duplicate(response, body):

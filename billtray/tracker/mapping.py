@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 
 from billtray.config.tracker import PLACEHOLDER, TrackerSettings
-from billtray.domain.books.tracker import Origin
+from billtray.domain.books.tracker import Book
 from billtray.domain.reading import Reading
 from billtray.domain.subject import MAX_SUBJECT
 
 
-def body_of(reading: Reading, origin: Origin, settings: TrackerSettings) -> str:
+def body_of(change: Book, settings: TrackerSettings) -> str:
+    reading, origin = Reading(change.invoice, change.method), change.origin
     extracted = {"file": origin.filename, **reading.as_json()}
     if settings.fields is None:
         return json.dumps(extracted)

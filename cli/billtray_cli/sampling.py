@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from billtray.clock import now
 from billtray.config import Config
 from billtray.domain.errors import BilltrayError, ServiceDown
+from billtray.domain.evidence import Source, Teaching
 from billtray.domain.labels import Label
 from billtray.domain.queue import Mail
 from billtray.domain.reading import Supplier
@@ -22,7 +23,7 @@ from billtray.pipeline.mail.polling import take_in
 from billtray.pipeline.steps.runner import Runner
 from billtray.ports import Mailbox
 from billtray.reports.rates import rates_by_name
-from billtray.store import cases, mail_files, mails, outages, suppliers
+from billtray.store import cases, evidence, mail_files, mails, outages, suppliers
 from billtray.store.database import Store
 from billtray.store.schema import open_store
 from billtray.wiring import Wiring, store_of
@@ -54,7 +55,9 @@ def sample(config: Config, source: str, last: int, progress: Callable[[int], Non
         trial = stack.enter_context(Wiring(_cut_off(config, with_model=with_model), store))
         with store.write() as db:
             for supplier in _known_suppliers(config):
-                suppliers.save(db, replace(supplier, id=suppliers.add(db, supplier.name).id))
+                added = suppliers.add(db, supplier.name)
+                evidence.add(db, added.id, Teaching(Source.BASELINE, supplier))
+                suppliers.save(db, replace(supplier, id=added.id))
         addresses = _listed(mailbox, source)[-last:]
         runner = Runner(store, sweep_start=now())
         for done, address in enumerate(addresses):

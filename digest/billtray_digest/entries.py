@@ -16,7 +16,7 @@ from billtray.domain.queue import Mail, MailFile
 from billtray.domain.reasons import Reason
 from billtray.store import cases, copies, mails, tables
 from billtray.store.rows import columns_of
-from billtray_digest.report import OPEN_GROUPS, Entry, Group
+from billtray_digest.report import OPEN_GROUPS, Change, Entry, Group
 
 Stored = TypeVar("Stored", Mail, Case)
 
@@ -28,8 +28,8 @@ _GROUPS = {
     Label.DUPLICATE: Group.DUPLICATE,
     Label.NO_PDF: Group.NO_PDF,
 }
-_SAID_BY_DETAIL = (Reason.ALREADY_KNOWN, Reason.REVISION_REVIEW, Reason.SERVICE_DOWN)
-_NOT_BOOKED = (Reason.REJECTED, Reason.DISMISSED, Reason.HANDLED)
+_SAID_BY_DETAIL = (Reason.LINKED, Reason.ALREADY_KNOWN, Reason.REVISION_REVIEW, Reason.SERVICE_DOWN)
+_NOT_BOOKED = (Reason.REJECTED, Reason.DISMISSED, Reason.HANDLED, Reason.VOIDED)
 
 
 def of_outcomes(db: Connection, config: Config, unread: Collection[str] | None) -> tuple[list[MailFile], list[Entry]]:
@@ -50,10 +50,11 @@ def of_outcomes(db: Connection, config: Config, unread: Collection[str] | None) 
         is_open_case = case is not None and case.state in OPEN and not mail.withdrawn_at
         if file.outcome == Label.ERROR and reported and mail.id not in unacknowledged and not is_open_case:
             continue
+        invoice = case.invoice if case and case.selected == file.sha256 else invoice  # less any deposit
         entry = replace(_of_file(file, mail, invoice), told_before=reported)
         if case:
             entry = _with_case(entry, case, config, is_first=case.id in first_cases)
-            if entry.group != Group.DUPLICATE and file.reason != Reason.DISMISSED:
+            if entry.group != Group.DUPLICATE and entry.counts:
                 # A case's documents are versions of one invoice, and the selected one speaks for them.
                 superseded = file.sha256 != case.selected and entry.group == Group.PROCESSED
                 entry = replace(entry, counts=not superseded and (entry.group, case.id) not in counted)
@@ -107,7 +108,7 @@ def _of_file(file: MailFile, mail: Mail, invoice: Invoice) -> Entry:
         filename=file.filename or None,
         reference=file.original.reference if file.original else None,
         age=now() - file.outcome_at if group in OPEN_GROUPS else None,
-        counts=file.reason != Reason.DISMISSED,
+        counts=file.reason not in (Reason.DISMISSED, Reason.LINKED),
     )
 
 
@@ -117,15 +118,15 @@ def _with_case(entry: Entry, case: Case, config: Config, *, is_first: bool) -> E
         entry,
         case_id=case.id,
         case_url=config.review.case_url(case.id),
-        reference=case.resolutions[-1].reference if case.resolutions else entry.reference,
+        reference=case.booking.reference if case.booking else entry.reference,
         first_time=is_new and entry.group != Group.DUPLICATE and entry.reason != Reason.REVISION_REVIEW,
     )
     if entry.group not in OPEN_GROUPS:
         return entry
     entry = replace(entry, owner=case.owner, age=now() - case.wait_since)
-    if not case.doubts:
+    if not case.objections:
         return entry
-    why = [_why(doubt.reason, doubt.detail) for doubt in case.doubts]
+    why = [_why(doubt.reason, doubt.detail) for doubt in case.objections]
     why += ["The supplier has been asked."] if case.waits_on == WaitsOn.SUPPLIER else []
     return replace(entry, why=" ".join(why), next_step=" ".join(reason.next_step for reason in case.reasons).strip())
 
@@ -137,6 +138,14 @@ def _invoices_of_mails(db: Connection, condition: ColumnElement[bool], *outcomes
     for file, invoice, _ in _files(db, wanted):
         found.setdefault(file.mail_id, []).append(invoice)
     return found
+
+
+def of_changes(db: Connection, config: Config) -> list[Change]:
+    """Voids, amendments, and bookings that rested on a decision that was taken back."""
+    event = tables.case_events.c
+    query = select(event.id, event.case_id, tables.cases.c.invoice, event.action, event.detail).join(tables.cases)
+    rows = db.execute(query.where(event.untold).order_by(event.id))
+    return [Change(*row, case_url=config.review.case_url(row.case_id)) for row in rows]
 
 
 def of_withdrawals(db: Connection) -> tuple[list[Mail], list[Entry]]:

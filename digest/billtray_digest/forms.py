@@ -129,6 +129,16 @@ def as_json(digest: Digest) -> dict[str, list[dict[str, str | None]]]:
     lists: dict[str, list[dict[str, str | None]]] = {name: [] for name in _JSON_LISTS.values()}
     for entry in digest.entries:
         lists[_JSON_LISTS[entry.group]].append(_summary(entry))
+    lists["changes"] = [
+        {
+            "case": str(each.case_id),
+            "supplier": each.invoice.supplier,
+            "invoice_number": each.invoice.invoice_number,
+            "change": each.what,
+            "detail": each.detail,
+        }
+        for each in digest.changes
+    ]
     return lists
 
 

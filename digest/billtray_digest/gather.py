@@ -46,6 +46,7 @@ def gather(adapters: Adapters) -> Digest:
             troubles=list(_troubles(db, config, backlog, last_poll, untaken)),
             warnings=early_warnings(db, now(), zone_of(config)),
             entries=outcomes + withdrawals + waiting,
+            changes=entries.of_changes(db, config),
             files=files,
             withdrawn=withdrawn,
         )

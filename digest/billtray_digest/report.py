@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from billtray.domain.invoice import DocumentType, Invoice
+from billtray.domain.invoice import Invoice
 from billtray.domain.queue import Mail, MailFile
 from billtray.domain.reasons import Reason
 
@@ -55,8 +55,19 @@ class Entry:
     @property
     def amount(self) -> Decimal | None:
         """Negative on a credit note."""
-        total = self.invoice.total
-        return -total if total and self.invoice.document_type == DocumentType.CREDIT_NOTE else total
+        return self.invoice.signed_total
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Something that happened to an entry after it was booked."""
+
+    event_id: int
+    case_id: int
+    invoice: Invoice
+    what: str  # such as "entry voided"
+    detail: str
+    case_url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +81,7 @@ class Digest:
     troubles: list[str]  # stalls, outages and pauses
     warnings: list[str]
     entries: list[Entry]
+    changes: list[Change]
     # What it tells, as it stood then.
     files: list[MailFile]
     withdrawn: list[Mail]
@@ -86,7 +98,7 @@ class Digest:
 
     @property
     def is_quiet(self) -> bool:
-        return self.polling_worked and all(each.told_before for each in self.entries)
+        return self.polling_worked and not self.changes and all(each.told_before for each in self.entries)
 
 
 def totals(entries: Iterable[Entry]) -> dict[str, Decimal]:

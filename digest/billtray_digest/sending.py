@@ -60,7 +60,7 @@ def _send(wiring: Wiring, day: date) -> Digest:
         if failure:
             digests.update(db, dispatch, failure=redact(failure.message))
         else:
-            digests.mark_reported(db, digest.files, digest.withdrawn)
+            digests.mark_reported(db, digest.files, digest.withdrawn, [each.event_id for each in digest.changes])
             digests.update(db, dispatch, failure=None, delivered_at=now())
     if failure:
         raise ServiceDown(Service.EMAIL, f"The digest was not mailed, and the next one will cover it all. {failure}")

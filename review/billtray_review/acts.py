@@ -1,19 +1,34 @@
 """From the case page's forms to the actions on a case."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from datetime import date
 
 from werkzeug.datastructures import MultiDict
 
-from billtray.domain.cases.case import Case, WaitsOn
+from billtray.domain.books.links import LinkKind
+from billtray.domain.cases.action import Action
+from billtray.domain.cases.booking import Booked, Close, Paid, SendAgain, Void
+from billtray.domain.cases.case import ORDER_REASONS, Case, State, WaitsOn
+from billtray.domain.cases.endings import Merge, Reject, Split
+from billtray.domain.cases.linking import LinkTo, Unlink
+from billtray.domain.cases.ownership import Assign, Claim, Release, Wait
+from billtray.domain.cases.revisions import Dismiss, Select
+from billtray.domain.cases.undoing import Reopen, Undo
+from billtray.domain.cases.values import Accept, Amend, Correct
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import DocumentType, Field
 from billtray.domain.reading import DateOrder
-from billtray.pipeline.cases.actions import CaseActions
+from billtray.domain.reasons import Reason
 from billtray.reading.typed import parse_ranges, parse_value
-from billtray_review.situation import statements
 
 Form = MultiDict[str, str]
+
+_WITH_THEIR_OWN_BUTTONS = (
+    Reason.POST_UNCONFIRMED,
+    Reason.SEVERAL_INVOICES,
+    Reason.POSSIBLE_DUPLICATE,
+    Reason.TRACKER_REFUSED_NUMBER,
+)
 
 
 class Mistyped(Refused):
@@ -39,59 +54,74 @@ def _values(form: Form, date_order: DateOrder | None) -> dict[Field, object]:
     return values
 
 
-def perform(actions: CaseActions, case: Case, form: Form) -> Case:
-    """Do what the pressed button says. Its value is the act, and after a colon the document or order that it means."""
+def is_settled_by_accepting(case: Case) -> bool:
+    """Whether a plain Accept answers all that holds the case. Only then may a single key do it."""
+    asks_more = case.suspicion or any(reason in _WITH_THEIR_OWN_BUTTONS for reason in case.reasons)
+    return case.state == State.WAITING and not asks_more and not all(each in ORDER_REASONS for each in case.reasons)
+
+
+def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date) -> Action:
+    """What the pressed button says. Its value is the act, and after a colon what the act is about."""
     act, _, subject = form.get("act", "").partition(":")
     note, reference = form.get(f"{act}_note", ""), form.get("reference", "")
     match act:
-        case "accept" | "distinct" | "difference" | "correct" | "pick":
-            return _decide(actions, case, form, act, subject, note)
+        case "accept" | "one_invoice" if form.get(Field.DOCUMENT_TYPE) == DocumentType.OTHER:  # the button says so
+            return Reject("It is not an invoice.")
+        case "accept" | "distinct" | "difference" | "one_invoice":
+            chosen = (act == "distinct", act == "difference", act == "one_invoice")
+            return Accept(_values(form, date_order), *chosen, note, stated=form.getlist("stated"))
+        case "correct":
+            if not (values := _values(form, date_order)):
+                raise Refused("No value was changed, so there is nothing to save. Decide with one of the buttons.")
+            return Correct(values)
+        case "pick":
+            return Correct(_values(form, date_order) | {Field.PO_NUMBERS: (subject,)})
+        case "amend":
+            return Amend(_values(form, date_order), note)
         case "select":
-            return replace(actions, version=actions.claim().version).select(subject)
-        case "claim" | "take_over":
-            return actions.claim(take_over=act == "take_over")
-        case "assign":
-            return actions.assign(form.get("to", ""))
-        case "release":
-            return actions.release()
-        case "wait" if subject in tuple(WaitsOn):
-            return actions.wait(WaitsOn(subject), note)
-        case "note":
-            return actions.note(note)
-        case "reject":
-            return actions.reject(note)
-        case "duplicate":
-            return actions.reject(f"It is a duplicate. {case.doubts[0].detail if case.doubts else ''}")
+            return Select(subject, claims_first=True)
         case "dismiss":
-            return actions.dismiss(note)
+            return Dismiss(subject, note)
+        case "claim" | "take_over":
+            return Claim(take_over=act == "take_over")
+        case "assign":
+            return Assign(form.get("to", ""))
+        case "release":
+            return Release()
+        case "wait" if subject in tuple(WaitsOn):
+            return Wait(WaitsOn(subject), note)
+        case "reject":
+            return Reject(note)
+        case "duplicate":
+            return Reject(f"It is a duplicate. {case.objections[0].detail if case.objections else ''}")
         case "close":
-            return actions.close(case.selected, reference)
+            return Close(case.selected, reference)
         case "booked":
-            return actions.booked(reference)
+            return Booked(reference)
         case "send_again":
-            return actions.send_again()
+            return SendAgain()
         case "split":
-            return actions.split(parse_ranges(form.get("ranges", "")))
+            return Split(parse_ranges(form.get("ranges", "")))
         case "merge":
-            if not (into := form.get("into", type=lambda text: int(text.strip(" #")))):
-                raise Refused("Give the number of the case to merge this one into, like 12.")
-            return actions.merge(into)
+            return Merge(_case_number(form.get("into", ""), "to merge this one into"))
+        case "void":
+            return Void(note)
+        case "paid":
+            day = parse_value(Field.DUE_DATE, form.get("paid_on", ""), date_order)
+            return Paid(day if isinstance(day, date) else today)
+        case "link" | "link_from" if (kind := subject or form.get("kind", "")) in tuple(LinkKind):
+            other = _case_number(form.get("other", ""), "to link this one to")
+            return LinkTo(other, LinkKind(kind), outgoing=act == "link")
+        case "unlink":
+            return Unlink(_case_number(subject, "to unlink"))
+        case "undo" if subject.isdecimal():
+            return Undo(int(subject))
+        case "reopen":
+            return Reopen()
     raise Refused("That is not something that can be done with a case. Use the buttons on its page.")
 
 
-def _decide(actions: CaseActions, case: Case, form: Form, act: str, subject: str, note: str) -> Case:
-    values = _values(form, actions.adapters.config.reading.date_order)
-    if act == "pick":
-        return actions.correct(values | {Field.PO_NUMBERS: (subject,)})
-    if act == "correct":
-        if not values:
-            raise Refused("No value was changed, so there is nothing to save. Decide with one of the buttons.")
-        return actions.correct(values)
-    if act == "accept" and form.get(Field.DOCUMENT_TYPE) == DocumentType.OTHER:  # the button then says so
-        return actions.reject("It is not an invoice.")
-    other_supplier = values.get(Field.SUPPLIER, case.invoice.supplier) != case.invoice.supplier
-    needed = statements(case, other_supplier=other_supplier)
-    if unticked := [text for reason, text in needed.items() if reason not in form.getlist("stated")]:
-        raise Refused(f"To accept it, tick this first, if it is true: {unticked[0]}")
-    note = " ".join([*needed.values(), note]).strip() if note.strip() or act != "difference" else ""
-    return actions.accept(values, not_duplicate=act == "distinct", difference=act == "difference", note=note)
+def _case_number(text: str, purpose: str) -> int:
+    if not (digits := text.strip(" #")).isdecimal():
+        raise Refused(f"Give the number of the case {purpose}, like 12.")
+    return int(digits)

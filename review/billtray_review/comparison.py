@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.cases.case import Case, State
+from billtray.domain.cases.case import Case
 from billtray.domain.documents import Document
 from billtray.domain.invoice import Field, Invoice
 from billtray.store import cases, documents
@@ -43,21 +43,21 @@ class Comparison:
 
 def comparison_of(db: Connection, case: Case, selected: Document, others: list[Document]) -> Comparison | None:
     """`others` are the case's other documents. The last of them is compared."""
-    if selected.obstacle and selected.obstacle.row and selected.obstacle.reason in case.reasons:
-        return Comparison(_original(db, selected.obstacle.row), Side("This document", selected.invoice, selected))
-    booked = case.resolutions[-1] if case.resolutions else None
-    if case.state == State.REVISION_REVIEW and others:
+    booked = case.booking
+    if case.revisions and others:
         heading = f"Booked as {booked.reference}" if booked and booked.document == selected.sha256 else "Selected now"
         return Comparison(Side(heading, selected.invoice, selected), Side("Revision", others[-1].invoice, others[-1]))
-    if booked and booked.document != selected.sha256:
+    if case.original:
+        return Comparison(_original(db, case.original), Side("This document", selected.invoice, selected))
+    if booked and not case.ending and booked.document != selected.sha256:
         earlier = Side(f"Booked as {booked.reference}", booked.invoice, documents.get(db, booked.document))
         return Comparison(earlier, Side("Selected revision", selected.invoice, selected))
     return None
 
 
 def _original(db: Connection, row: KnownInvoice) -> Side:
-    for case in cases.by_id(db, row.case_id or 0):
-        state = f"booked as {case.resolutions[-1].reference}" if case.resolutions else "not booked yet"
+    for case in cases.by_id(db, row.case_id or row.posted_by_case or 0):
+        state = f"booked as {case.booking.reference}" if case.booking else case.ending or "not booked yet"
         return Side(f"Case {case.id}, {state}", case.invoice, documents.get(db, case.selected), case.id)
     invoice = Invoice(
         row.document_type, row.supplier, row.invoice_number, row.issue_date, None, row.currency, total=row.total

@@ -49,7 +49,7 @@ class Entry:
 
 
 def fields_in_doubt(case: Case) -> set[Field]:
-    return {field for doubt in case.doubts if (field := doubt.field or _CONCERNS.get(doubt.reason))}
+    return {field for doubt in case.objections if (field := doubt.field or _CONCERNS.get(doubt.reason))}
 
 
 def best_candidates(document: Document, field: Field) -> dict[str, Candidate]:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from flask import flash, redirect, render_template, request
+from flask import redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from billtray.domain.errors import BilltrayError, ServiceDown, StoreDown
@@ -29,6 +29,7 @@ def page(template: str, refusal: BilltrayError | None = None, **values: Any) -> 
         queued=queued,
         dry_run=config.dry_run,
         silent=report.last_poll is None or is_silent(config, report.last_poll),
+        done=session.pop("done", None),
         refusal=refusal,
         here=here,
         zone=config.timezone,
@@ -37,9 +38,9 @@ def page(template: str, refusal: BilltrayError | None = None, **values: Any) -> 
     return html, 200 if refusal is None else 503 if isinstance(refusal, ServiceDown | StoreDown) else 409
 
 
-def done(text: str, onward: str, link: str = "") -> ResponseReturnValue:
-    """Say on the next page what happened, with a link back to it."""
-    flash(text, category=link)
+def done(text: str, onward: str, link: str = "", undo: tuple[int, int] | None = None) -> ResponseReturnValue:
+    """Say on the next page what happened, with a link back to it. `undo` is a case and its decision."""
+    session["done"] = {"text": text, "link": link, "undo": undo}
     return redirect(onward, 303)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from billtray.domain.cases.case import Case
-from billtray.domain.cases.decisions import Decision, decided
+from billtray.domain.cases.values import correction
 from billtray.domain.documents import Document
 from billtray.domain.invoice import Field
 from billtray.domain.orders import OrderLine, OrderMatch, candidate_orders, orders_named
@@ -37,7 +37,7 @@ def order_options(db: Connection, checks: Checks, case: Case, document: Document
     trials = [(named, document)] if named else []
     for number in candidate_orders(document.invoice, book, supplier_names=supplier.names):
         if [number] != named or len(document.invoice.po_numbers) > 1:
-            trials.append(([number], decided(document, case, Decision({Field.PO_NUMBERS: (number,)}))))
+            trials.append(([number], document.confirming(correction(document, {Field.PO_NUMBERS: (number,)}))))
     options = [
         OrderOption(list(filter(None, map(book.find, numbers))), match, trial is document)
         for numbers, trial in trials

@@ -71,7 +71,7 @@ def test_only_a_later_sweep_takes_a_task_that_is_in_back_off(store):
     queue(store, 2, 1)
     this_sweep, postponed, held = now(), claim(store), claim(store)
     with store.write() as db:
-        tasks.postpone(db, postponed, now() + timedelta(hours=1))
+        tasks.release(db, postponed, not_before=now() + timedelta(hours=1), tried_at=now())
         tasks.release(db, held, waiting_for="tracker")
         outages.failed(db, "tracker", "It is down.", timedelta(hours=1))
     assert (claim(store), claim(store, this_sweep)) == (None, None)

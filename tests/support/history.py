@@ -7,7 +7,8 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from billtray.domain.cases.case import Case, State, WaitsOn, moved
+from billtray.domain.cases.case import Case, Ending
+from billtray.domain.documents import Hold
 from billtray.domain.invoice import Invoice
 from billtray.domain.mail import Envelope, Fetched, MailRef
 from billtray.domain.reading import Doubt
@@ -26,12 +27,11 @@ class History:
             supplier_id = supplier and (known.get(supplier) or suppliers.add(db, supplier)).id
             for key in itertools.islice(self._keys, times):
                 invoice, doubts = Invoice(supplier=supplier or read_as), (Doubt(reason),) if reason else ()
-                case = cases.add(
-                    db, Case(0, State.WAITING, doubts, key, invoice, supplier_id, None, WaitsOn.US, at, at)
-                )
-                cases.save(db, case)
+                stored = cases.add(db, Case(0, key, invoice, at, at))
+                case = cases.save(db, replace(stored, invoice=invoice, supplier_id=supplier_id, doubts=doubts), stored)
                 if not reason or settled_after:
-                    case = cases.save(db, moved(case, State.CLOSED, (), at + (settled_after or timedelta())))
+                    with time_machine.travel(at + (settled_after or timedelta()), tick=False):
+                        case = cases.save(db, replace(case, ending=Ending.BOOKED, doubts=()), case)
                 mail = Fetched(MailRef(key, key), Envelope(key, "", sender, at), None)
                 delivery = mail_files.add(db, mails.add(db, mail, None, maybe_posted=False), "", None)
                 mail_files.update(db, delivery.id, case_id=case.id)
@@ -39,7 +39,7 @@ class History:
 
     def reopen(self, case, at, reason):
         with time_machine.travel(at, tick=False), self.store.write() as db:
-            cases.save(db, replace(case, state=State.REVISION_REVIEW, doubts=(Doubt(reason),)))
+            cases.save(db, case.holding(Hold(reason)), case)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Plain invoices for tests of the pipeline. The reader's own tests use the varied ones of layouts.py."""
 
+import hashlib
 import io
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -7,6 +8,10 @@ from decimal import Decimal
 from reportlab.pdfgen.canvas import Canvas
 
 ISSUED = (datetime.now(UTC) - timedelta(days=3)).date()
+
+
+def sha(data):
+    return hashlib.sha256(data).hexdigest()
 
 
 def text_pdf(*pages):

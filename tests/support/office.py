@@ -6,12 +6,17 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
+from datetime import UTC
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from billtray.config import load_config
-from billtray.pipeline.cases.actions import CaseActions
+from billtray.domain.cases.machine import ACTIONS
+from billtray.pipeline.cases.actions import act
+from billtray.pipeline.steps.runner import Runner
+from billtray.reports import register
 from billtray.reports.cases import case_list
 from billtray.reports.mails import mail_list
 from billtray.wiring import Wiring
@@ -67,6 +72,16 @@ class Office:
     def sweep(self):
         sweep(self.wiring)
 
+    def receive(self, *files):
+        """Each file in a mail of its own, which is swept before the next."""
+        for file in files:
+            self.deliver(f"Mail {len(self.mails()) + 1}", file)
+            self.sweep()
+
+    def work(self):
+        """What the daemon would do now. Unlike a sweep, it leaves alone what has to wait."""
+        Runner(self.wiring.store).work_through(self.wiring)
+
     def mails(self):
         with self.wiring.store.read() as db:
             return mail_list(db)
@@ -82,8 +97,28 @@ class Office:
         with self.wiring.store.read() as db:
             return case_list(db)
 
-    def act(self, case_id, actor="ana", version=None):
-        return CaseActions(self.wiring, int(case_id), actor, version)
+    def case(self, case_id):
+        return next(case for case in self.cases() if case["id"] == str(case_id))
+
+    def act(self, case_id, actor="ana", version=None, on_page=False):
+        """Has a method for each action, which takes that action's arguments and returns the case."""
+
+        def method(action):
+            def perform(*arguments, **options):
+                made = action(*arguments, **options)
+                return act(self.wiring, int(case_id), made, actor, version, on_page=on_page).case
+
+            return perform
+
+        return SimpleNamespace(**{action.name.value: method(action) for action in ACTIONS})
+
+    def entries(self):
+        with self.wiring.store.read() as db:
+            return list(register.standing(db, UTC))
+
+    def register(self):
+        """(number, signed total) of each standing entry."""
+        return sorted((each["invoice_number"], each["signed_total"]) for each in self.entries())
 
     @property
     def environment(self):

@@ -6,20 +6,27 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, StrEnum, auto
 
+from billtray.domain.books.tracker import Request
 from billtray.domain.invoice import Invoice, as_text, number_key
 
 
 class PostState(StrEnum):
+    QUEUED = "queued"  # follows a confirmed request, and has not been sent
     SENDING = "sending"  # committed before the request; stays while the outcome is unknown
     DISPUTED = "disputed"  # the tracker answered "already have it", and we have yet to look
     UNCONFIRMED = "unconfirmed"  # only a person can find out
     CONFIRMED = "confirmed"
+    REVERSED = "reversed"  # the booking that it belongs to was taken out of the books
+
+
+IN_FLIGHT = (PostState.SENDING, PostState.DISPUTED)
 
 
 @dataclass(frozen=True, slots=True)
 class Post:
     key: str
     case_id: int
+    name: str  # of its request
     body: str
     state: PostState
     unknowns: int  # requests that went out and may have been saved
@@ -29,21 +36,31 @@ class Post:
     reference: str | None = None
     confirmed_at: datetime | None = None
 
+    @property
+    def request(self) -> Request:
+        return Request(self.body, self.name)
 
-def idempotency_key(supplier_key: str, invoice: Invoice) -> str:
-    assert invoice.invoice_number and invoice.issue_date and invoice.total is not None
-    parts = [
+
+def idempotency_key(
+    supplier_key: str, invoice: Invoice, *, request: str = "", company: str | None = None, repeat: int = 0
+) -> str:
+    """`repeat` counts the earlier posts with these values that were reversed, or that a person told apart from this.
+
+    The last three are left out at their defaults, so that keys from before they existed stay the same.
+    """
+    parts: list[object] = [
         supplier_key,
         invoice.document_type,
-        number_key(invoice.invoice_number),
-        invoice.issue_date.year,
+        number_key(invoice.invoice_number or ""),
+        invoice.issue_date and invoice.issue_date.year,
         invoice.currency,
-        as_text(invoice.total.normalize()),
+        None if invoice.total is None else as_text(invoice.total.normalize()),
     ]
+    parts += [part for part in (("request", request), ("company", company), ("repeat", repeat)) if part[1]]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-class Next(Enum):
+class Course(Enum):
     WAIT = auto()
     SEND_AGAIN = auto()
     ASK_A_PERSON = auto()
@@ -51,14 +68,14 @@ class Next(Enum):
 
 def after_unknown(
     post: Post, *, absence_counts: bool, honours_key: bool, others_went_through: bool, settle: timedelta, now: datetime
-) -> Next:
+) -> Course:
     """What follows when a post may have been saved and no look-up has found it.
 
     `absence_counts`: the look-up came back empty, and it does find our last confirmed post.
     `others_went_through`: the tracker took other invoices between this one's first and last request.
     """
     if not absence_counts and not honours_key:
-        return Next.ASK_A_PERSON
+        return Course.ASK_A_PERSON
     if absence_counts and (post.empty_at is None or now < post.empty_at + settle):
-        return Next.WAIT  # the write may still be under way
-    return Next.ASK_A_PERSON if post.unknowns > 1 and others_went_through else Next.SEND_AGAIN
+        return Course.WAIT  # the write may still be under way
+    return Course.ASK_A_PERSON if post.unknowns > 1 and others_went_through else Course.SEND_AGAIN

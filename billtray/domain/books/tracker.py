@@ -5,7 +5,9 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 
-from billtray.domain.invoice import DocumentType
+from billtray.domain.books.entries import Entry
+from billtray.domain.content import Method
+from billtray.domain.invoice import DocumentType, Invoice, Role
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,11 @@ class KnownInvoice:
     po_numbers: tuple[str, ...] = ()
     bank_accounts: tuple[str, ...] = ()
     number_may_be_misread: bool = False  # it came from OCR or the model, and no person confirmed it
+    posted_by_case: int | None = None  # of a tracker's row
+    role: Role | None = None
+    due_date: date | None = None
+    tax: Decimal | None = None
+    goods: tuple[str, ...] = ()  # the descriptions of its lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +45,35 @@ class Origin:
     date: datetime
     link: str | None
     filename: str
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    """A change to the books: enter this invoice."""
+
+    invoice: Invoice
+    method: Method  # how it was read
+    origin: Origin
+
+
+@dataclass(frozen=True, slots=True)
+class Reverse:
+    """A change to the books: take this booking out."""
+
+    booking: Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One write to the tracker. It is stored before it is sent, so that a second try sends the same bytes."""
+
+    body: str
+    name: str = ""  # goes into its idempotency key; empty for the request that books an invoice
+
+
+@dataclass(frozen=True, slots=True)
+class ByHand:
+    """The tracker cannot make the change, so a person makes it there."""
 
 
 class Reply(StrEnum):

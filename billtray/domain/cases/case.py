@@ -1,15 +1,19 @@
-"""A case is one invoice, however many mails and documents it took. These are the rules for acting on one."""
+"""A case is one invoice, however many mails and documents it took."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from billtray.domain.errors import Refused
+from billtray.domain.books.entries import Entry, EntryKind, standing_booking
+from billtray.domain.books.links import LinkKind
+from billtray.domain.books.tracker import KnownInvoice
+from billtray.domain.documents import Hold
 from billtray.domain.invoice import Invoice
 from billtray.domain.labels import Label
 from billtray.domain.reading import Doubt
 from billtray.domain.reasons import Reason
 
+DAEMON = "billtray"  # the actor of what no person did
 SUPPLIER_REASONS = (Reason.NEW_SUPPLIER, Reason.SIMILAR_SUPPLIER, Reason.SUPPLIER_CONFLICT, Reason.BANK_ACCOUNT_CHANGED)
 ORDER_REASONS = (
     Reason.MISSING_ORDER,
@@ -19,13 +23,29 @@ ORDER_REASONS = (
     Reason.ORDER_USED_UP,
     Reason.CURRENCY_MISMATCH,
 )
+PERSONS_WAITS = (Reason.WAITS_ON_SUPPLIER, Reason.REOPENED)
+TRACKER_REFUSALS = (Reason.TRACKER_REFUSED, Reason.TRACKER_REFUSED_NUMBER)
+
+
+class Ending(StrEnum):
+    BOOKED = "booked"
+    LINKED = "linked"  # another case books its purchase
+    DUPLICATE = "duplicate"
+    REJECTED = "rejected"
+    DISMISSED = "dismissed"
+    MERGED = "merged"
+    SPLIT = "split"
+    HANDLED = "handled"
+    VOIDED = "voided"
 
 
 class State(StrEnum):
+    """Derived from a case's ending, holds and doubts."""
+
     WAITING = "waiting"  # has reasons that a person must settle
     READY = "ready"  # passed every check; not posted yet
     REVISION_REVIEW = "revision_review"  # a differing document arrived
-    CLOSED = "closed"  # in the books
+    CLOSED = "closed"  # its purchase is in the books
     REJECTED = "rejected"  # will not be booked
 
 
@@ -38,118 +58,134 @@ class WaitsOn(StrEnum):
     SERVICE = "service"
 
 
-class How(StrEnum):
-    """How an invoice got into the books."""
-
-    POSTED = "posted"
-    FOUND = "found"  # the tracker had it already
-    BY_HAND = "by_hand"
-
-
 @dataclass(frozen=True, slots=True)
-class Resolution:
-    actor: str
-    document: str
-    reference: str
-    how: How
-    at: datetime
-    invoice: Invoice
+class Suspicion:
+    """A doubt about how a case stands to another invoice, with the link that would settle it."""
+
+    reason: Reason
+    detail: str
+    row: KnownInvoice | None = None
+    kind: LinkKind | None = None
+    outgoing: bool = True  # the link would run from this case to the other
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
     id: int
-    state: State
-    doubts: tuple[Doubt, ...]
     selected: str  # a document's SHA-256
-    invoice: Invoice  # the selected document's current values
-    supplier_id: int | None  # None while the supplier is in doubt
-    owner: str | None
-    waits_on: WaitsOn
+    invoice: Invoice  # what is to be booked: the selected document's values, less any deposits
     opened_at: datetime
     wait_since: datetime
-    version: int = 0
-    by_hand: bool = False  # the books hold an earlier version, so a person makes the change there
-    number_may_be_misread: bool = False  # as of its selected document
+    supplier_id: int | None = None  # None while the supplier is in doubt
+    company: str | None = None
+    owner: str | None = None
+    holds: tuple[Hold, ...] = ()
+    suspicion: Suspicion | None = None
+    doubts: tuple[Doubt, ...] = ()
+    ending: Ending | None = None
+    earlier_ending: Ending | None = None  # the one that a revision interrupted, and that dismissing it brings back
+    to_void: bool = False  # its booking is to be reversed, and none is to follow
+    by_hand: bool = False  # the tracker cannot make the change, so a person makes it there
+    undo_until: datetime | None = None  # nothing is posted before then
     decided_by: str | None = None  # the last person to decide on its values
-    resolutions: tuple[Resolution, ...] = ()
-    sending: bool = False  # the tracker has the request, and we do not know the outcome
+    number_may_be_misread: bool = False  # as of its selected document
+    version: int = 0
+    entries: tuple[Entry, ...] = ()
+    sending: bool = False  # the tracker has a request, and we do not know the outcome
+
+    @property
+    def booking(self) -> Entry | None:
+        return standing_booking(self.entries)
+
+    @property
+    def bookings(self) -> list[Entry]:
+        """Also those that were reversed."""
+        return [entry for entry in self.entries if entry.kind == EntryKind.BOOK]
+
+    @property
+    def objections(self) -> tuple[Doubt, ...]:
+        """Why an open case is not posted. A person's wait is named only where nothing else is."""
+        if self.ending:
+            return ()
+        held = [Doubt(hold.reason, hold.detail) for hold in self.holds]
+        if self.revisions:
+            held.sort(key=lambda each: each.reason != Reason.REVISION_REVIEW)
+            return tuple(each for each in held if each.reason in (Reason.REVISION_REVIEW, Reason.POST_UNCONFIRMED))
+        suspected = [Doubt(self.suspicion.reason, self.suspicion.detail)] if self.suspicion else []
+        others = (*(each for each in held if each.reason not in PERSONS_WAITS), *suspected, *self.doubts)
+        return others or tuple(held)
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
-        return tuple(dict.fromkeys(doubt.reason for doubt in self.doubts))
+        return tuple(dict.fromkeys(doubt.reason for doubt in self.objections))
+
+    @property
+    def revisions(self) -> list[str]:
+        """The documents that wait to be selected or dismissed, oldest first."""
+        return [hold.document for hold in self.holds if hold.document]
+
+    @property
+    def original(self) -> KnownInvoice | None:
+        """The invoice outside this case that it may repeat, revise or belong to."""
+        concerns: list[Hold | Suspicion | None] = [*self.holds, self.suspicion]
+        return None if self.ending else next((each.row for each in concerns if each and each.row), None)
+
+    @property
+    def state(self) -> State:
+        if self.ending:
+            return State.CLOSED if self.ending in (Ending.BOOKED, Ending.LINKED, Ending.DUPLICATE) else State.REJECTED
+        if Reason.REVISION_REVIEW in self.reasons:
+            return State.REVISION_REVIEW
+        return State.WAITING if self.reasons else State.READY
+
+    @property
+    def waits_on(self) -> WaitsOn:
+        if self.posts_itself:
+            return WaitsOn.SERVICE
+        return WaitsOn.SUPPLIER if self.is_held(Reason.WAITS_ON_SUPPLIER) and not self.revisions else WaitsOn.US
 
     @property
     def posts_itself(self) -> bool:
-        return self.state == State.READY and not self.by_hand and not self.resolutions
+        return self.state == State.READY and not self.by_hand
+
+    @property
+    def was_sent(self) -> bool:
+        """Whether the books have, had or may have this case."""
+        return bool(self.entries) or self.sending or self.is_held(Reason.POST_UNCONFIRMED)
+
+    @property
+    def is_committed(self) -> bool:
+        """Whether it is in the books, or gets there unless a person stops it."""
+        return bool(self.booking) or self.state == State.READY or Reason.POST_UNCONFIRMED in self.reasons
+
+    @property
+    def stands(self) -> bool:
+        """A rejected, voided or withdrawn invoice is not in the books and not on its way, so nothing duplicates it."""
+        return self.state != State.REJECTED and Reason.WITHDRAWN not in self.reasons
 
     @property
     def outcome(self) -> tuple[Label, Reason, str]:
         """What an open case makes of its mails."""
         if self.posts_itself:
             return Label.FOR_PROCESSING, Reason.QUEUED, ""
-        if not self.doubts:
-            return Label.REVIEW, Reason.REVISION_REVIEW, "Change the entry in the books, then close the case."
+        if not self.objections:
+            verb = "Void" if self.to_void else "Change"
+            return Label.REVIEW, Reason.REVISION_REVIEW, f"{verb} the entry in the books, then close the case."
         label = Label.ERROR if Reason.TRACKER_REFUSED in self.reasons else Label.REVIEW
-        return label, self.doubts[0].reason, self.doubts[0].detail
+        return label, self.objections[0].reason, self.objections[0].detail
 
+    def is_held(self, reason: Reason) -> bool:
+        return any(hold.reason == reason for hold in self.holds)
 
-def moved(case: Case, state: State, doubts: tuple[Doubt, ...], now: datetime) -> Case:
-    """A new wait begins when the state or the reasons change, and only then."""
-    changed = replace(case, state=state, doubts=doubts)
-    if (changed.state, changed.reasons) == (case.state, case.reasons):
-        return changed
-    return replace(changed, wait_since=now, waits_on=WaitsOn.SERVICE if changed.posts_itself else WaitsOn.US)
+    def holding(self, hold: Hold) -> "Case":
+        """Open, with this hold in place of any that has the same reason and document."""
+        others = (each for each in self.holds if (each.reason, each.document) != (hold.reason, hold.document))
+        return replace(self, ending=None, holds=(*others, hold))
 
+    def lifting(self, *reasons: Reason) -> "Case":
+        return replace(self, holds=tuple(hold for hold in self.holds if hold.reason not in reasons))
 
-def check_unchanged(case: Case, shown_version: int | None) -> None:
-    if shown_version is not None and shown_version != case.version:
-        owner = f" It belongs to {case.owner}." if case.owner else ""
-        raise Refused(f"Case {case.id} changed since it was shown.{owner} Look at it again.")
-
-
-def check_changeable(case: Case) -> None:
-    if case.state not in OPEN:
-        raise Refused(f"Case {case.id} is {case.state}, so it cannot be changed.")
-    if case.sending:
-        raise Refused(f"Case {case.id} is being sent to the tracker. Wait for the outcome.")
-
-
-def claimed(case: Case, actor: str, *, take_over: bool = False) -> Case:
-    if case.owner not in (None, actor) and not take_over:
-        raise Refused(f"Case {case.id} belongs to {case.owner}. Ask them to release it, or take it over.")
-    return replace(case, owner=actor)
-
-
-def check_owner(case: Case, actor: str) -> None:
-    if claimed(case, actor) != case:
-        raise Refused(f"Case {case.id} has no owner. Claim it first.")
-
-
-def check_no_revision(case: Case) -> None:
-    if case.state == State.REVISION_REVIEW:
-        raise Refused(f"Case {case.id} has a revision. Select a document or dismiss the revision first.")
-
-
-def check_closable(case: Case, document: str) -> None:
-    unconfirmed = Reason.POST_UNCONFIRMED in case.reasons
-    check_no_revision(case)
-    if case.state == State.WAITING and not unconfirmed:
-        raise Refused(
-            f"Case {case.id} is waiting ({', '.join(case.reasons)}). Settle that first, "
-            "or record it as booked if it is in the tracker already."
-        )
-    if document != case.selected:
-        raise Refused(f"Case {case.id} has document {case.selected[:12]} selected. Close it with that one.")
-
-
-def check_rejectable(case: Case) -> None:
-    if case.resolutions:
-        reference = case.resolutions[-1].reference
-        raise Refused(f"Case {case.id} is in the books as {reference}. Dismiss its revision instead.")
-
-
-def required(text: str, what: str) -> str:
-    if not text.strip():
-        raise Refused(f"That needs {what}.")
-    return text.strip()
+    def revised_by(self, document: str, detail: str) -> "Case":
+        """Held until a person selects or dismisses that document."""
+        held = self.holding(Hold(Reason.REVISION_REVIEW, detail, document=document))
+        return replace(held, earlier_ending=self.ending or self.earlier_ending)

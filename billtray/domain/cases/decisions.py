@@ -1,76 +1,124 @@
-"""What a person's accept or correction does to a document."""
+"""What people decided. Decisions are only ever added, and each stands until another undoes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from datetime import datetime
+from enum import StrEnum
 
-from billtray.domain.cases.case import ORDER_REASONS, SUPPLIER_REASONS, Case
-from billtray.domain.documents import Confirmed, Document, Obstacle
-from billtray.domain.errors import Refused
-from billtray.domain.invoice import REQUIRED_FIELDS, DocumentType, Field, Invoice
+from billtray.domain.books.links import Link
+from billtray.domain.cases.case import Case, Ending
+from billtray.domain.documents import Confirmed, Hold
 from billtray.domain.reasons import Reason
 
-_MAY_BE_KNOWN = (Reason.POSSIBLE_DUPLICATE, Reason.REVISION_REVIEW)
+
+class ActionName(StrEnum):
+    CLAIM = "claim"
+    ASSIGN = "assign"
+    RELEASE = "release"
+    WAIT = "wait"
+    CORRECT = "correct"
+    ACCEPT = "accept"
+    AMEND = "amend"
+    SELECT = "select"
+    DISMISS = "dismiss"
+    REJECT = "reject"
+    HANDLED = "handled"
+    MERGE = "merge"
+    SPLIT = "split"
+    CLOSE = "close"
+    BOOKED = "booked"
+    SEND_AGAIN = "send_again"
+    VOID = "void"
+    PAID = "paid"
+    LINK = "link"
+    UNLINK = "unlink"
+    UNDO = "undo"
+    REOPEN = "reopen"
+
+
+@dataclass(frozen=True, slots=True)
+class Before:
+    """One case as it was before a decision."""
+
+    case_id: int
+    selected: str
+    ending: Ending | None
+    earlier_ending: Ending | None
+    to_void: bool
+    by_hand: bool
+    decided_by: str | None
+    entries: int  # how many it had
+    unconfirmed: bool  # it had a post whose outcome was unknown, and the decision left that open
+    lifted: tuple[Hold, ...]  # by the decision
+    placed: tuple[Hold, ...]
+
+    @classmethod
+    def of(cls, old: Case, new: Case) -> "Before":
+        lifted = tuple(hold for hold in old.holds if hold not in new.holds)
+        placed = tuple(hold for hold in new.holds if hold not in old.holds)
+        kept = (old.selected, old.ending, old.earlier_ending, old.to_void, old.by_hand, old.decided_by)
+        unconfirmed = old.is_held(Reason.POST_UNCONFIRMED) and new.is_held(Reason.POST_UNCONFIRMED)
+        return cls(old.id, *kept, len(old.entries), unconfirmed, lifted, placed)
+
+    def restore(self, case: Case) -> Case:
+        """Holds that have come since, such as a new revision, stay. `assess` ends a booked or linked case again."""
+        kept = tuple(hold for hold in case.holds if hold not in self.placed)
+        interrupted = self.ending is not None and any(hold.document for hold in kept) and case.ending is None
+        interrupted |= self.ending in (Ending.BOOKED, Ending.LINKED)
+        return replace(
+            case,
+            selected=self.selected,
+            ending=None if interrupted else self.ending,
+            earlier_ending=self.ending if interrupted else self.earlier_ending,
+            to_void=self.to_void,
+            by_hand=self.by_hand,
+            decided_by=self.decided_by,
+            holds=self.lifted + kept,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    document: str
+    from_id: int
+    to_id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """What a decision did, kept so that it can be undone."""
+
+    summary: str = ""  # such as "Accepted INV-104 from Kestrel"
+    note: str = ""
+    before: tuple[Before, ...] = ()  # empty for a decision from before format 0002, which cannot be undone
+    confirmed: Confirmed | None = None  # about the first of its documents
+    moves: tuple[Move, ...] = ()
+    parts: tuple[str, ...] = ()  # the documents that it cut out of a file
+    linked: tuple[Link, ...] = ()
+    unlinked: tuple[Link, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    values: Mapping[Field, Any]
-    accept: bool = False  # all values are right, and the supplier is genuine
-    not_duplicate: bool = False
-    difference: bool = False  # from the order
-
-    def describe(self, before: Document) -> str:
-        """For the case's history."""
-        changed = {name: value for name, value in self.values.items() if value != getattr(before.invoice, name)}
-        parts = [f"{name}: {_show(getattr(before.invoice, name))} -> {_show(new)}." for name, new in changed.items()]
-        parts += ["Not a duplicate."] * self.not_duplicate + ["The difference from the order stands."] * self.difference
-        return " ".join(parts)
-
-
-def _show(value: object) -> str:
-    return (", ".join(value) if isinstance(value, tuple) else "" if value is None else str(value)) or "none"
+    id: int
+    case_id: int
+    other_case_id: int | None  # that of a merge or a link; the decision is that case's too
+    action: ActionName
+    actor: str
+    at: datetime
+    documents: tuple[str, ...]
+    discards: bool  # its documents are not to be booked, so what they taught and what was waived stops counting
+    data: Effects
+    undoes: int | None
+    stands: bool = True
 
 
-def decided(document: Document, case: Case, decision: Decision) -> Document:
-    """Only doubts that the person was shown are waived. One that a correction brings up is shown next."""
-    values = _without_stale_sums(document.invoice, decision.values)
-    invoice = replace(document.invoice, **{name.value: value for name, value in values.items()})
-    fields = [*document.confirmed.fields, *values]
-    waived = list(document.confirmed.waived)
-    if decision.accept:
-        _check_complete(invoice)
-        fields += REQUIRED_FIELDS
-        waived += [doubt.reason for doubt in document.reading.doubts]
-        if invoice.supplier == document.invoice.supplier:
-            waived += [reason for reason in case.reasons if reason in SUPPLIER_REASONS]
-    if decision.difference:
-        waived += [reason for reason in case.reasons if reason in ORDER_REASONS]
-    obstacle, distinct = document.obstacle, document.confirmed.distinct_from
-    if obstacle and obstacle.row and obstacle.reason in _MAY_BE_KNOWN and decision.not_duplicate:
-        distinct, obstacle = (*distinct, obstacle.row), None
-    elif obstacle and _is_lifted(obstacle, decision, document.invoice, invoice):
-        obstacle = None
-    confirmed = Confirmed(invoice, tuple(dict.fromkeys(fields)), tuple(dict.fromkeys(waived)), distinct)
-    return replace(document, confirmed=confirmed, obstacle=obstacle)
-
-
-def _is_lifted(obstacle: Obstacle, decision: Decision, before: Invoice, after: Invoice) -> bool:
-    if obstacle.reason in _MAY_BE_KNOWN:  # with other values it is compared afresh
-        return any(getattr(before, name) != getattr(after, name) for name in REQUIRED_FIELDS)
-    return decision.accept or obstacle.reason != Reason.SENT_AGAIN
-
-
-def _without_stale_sums(invoice: Invoice, values: Mapping[Field, Any]) -> dict[Field, Any]:
-    """A net and a tax that were read beside a wrong total are guesses, unless they add up to the right one."""
-    total = values.get(Field.TOTAL, invoice.total)
-    if total == invoice.total or (invoice.net or 0) + (invoice.tax or 0) == total:
-        return dict(values)
-    return {Field.NET: None, Field.TAX: None, **values}
-
-
-def _check_complete(invoice: Invoice) -> None:
-    if invoice.document_type == DocumentType.OTHER:
-        raise Refused("Only an invoice or a credit note can be accepted. Correct its type, or reject it.")
-    if missing := invoice.missing():
-        raise Refused(f"It cannot be accepted without its {', '.join(name.replace('_', ' ') for name in missing)}.")
+def confirmed_by(decisions: Iterable[Decision], document: str) -> Confirmed:
+    """What the standing decisions among these, oldest first, confirm about one document."""
+    confirmed = Confirmed()
+    for decision in decisions:
+        if decision.stands and decision.discards and document in decision.documents:
+            confirmed = replace(confirmed, waived=())
+        if decision.stands and decision.data.confirmed and decision.documents[0] == document:
+            confirmed = confirmed.then(decision.data.confirmed)
+    return confirmed

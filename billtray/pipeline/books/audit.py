@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from billtray.clock import now
 from billtray.domain.cases.case import State
 from billtray.domain.duplicates import is_full_match
@@ -66,13 +68,16 @@ def _in_tracker(adapters: Adapters) -> Iterator[Finding]:
         return
     breaker = CircuitBreaker(adapters, sweep_start=now())
     with adapters.store.read() as db:
-        booked = [case for case in cases.where(db, tables.cases.c.state != State.REJECTED) if case.resolutions]
+        booked = [
+            (case, case.booking) for case in cases.where(db, tables.cases.c.state != State.REJECTED) if case.booking
+        ]
+        on_record = set(db.scalars(select(tables.entries.c.reference)))  # of a twin that a person told apart, or a void
         known = {supplier.id: supplier for supplier in suppliers.known(db)}
-    for case in booked:
-        last = case.resolutions[-1]
+    for case, last in booked:
         if not last.invoice.invoice_number:
             continue
         rows = breaker.ask_tracker(last.invoice.invoice_number) or []
+        rows = [row for row in rows if row.reference == last.reference or row.reference not in on_record]
         found = [row for row in rows if is_full_match(row, last.invoice, known.get(case.supplier_id or 0))]
         name = f"Case {case.id} ({last.invoice.invoice_number} from {last.invoice.supplier})"
         if len(found) > 1:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from sqlalchemy import select
-
 from billtray.domain.content import Content
 from billtray.domain.errors import Crashed
 from billtray.domain.invoice import REQUIRED_FIELDS, Field, Invoice, as_text, number_key
@@ -13,10 +11,9 @@ from billtray.domain.names import same_name
 from billtray.domain.reading import Answer, Context, Question, Reading
 from billtray.domain.suppliers import identify
 from billtray.pipeline.adapters import Adapters
-from billtray.pipeline.steps.context import context_of
+from billtray.pipeline.step_context import context_of
 from billtray.ports import Model
-from billtray.store import documents, mail_files, mails
-from billtray.store.tables import examples
+from billtray.store import decisions, documents, mail_files, mails
 
 WHOLE = "whole_invoice"
 
@@ -123,12 +120,15 @@ def evaluate(adapters: Adapters, progress: Callable[[int], None] = lambda left: 
 
 
 def _examples(adapters: Adapters, progress: Callable[[int], None]) -> Iterator[_Example]:
+    """The documents whose values a standing decision confirms, and that have no doubt left."""
     with adapters.store.read() as db:
-        rows = db.execute(select(examples.c.sha256, examples.c.invoice).order_by(examples.c.at)).all()
-    for done, (sha256, confirmed) in enumerate(rows):
-        progress(len(rows) - done)
+        confirming = (each for each in decisions.where(db) if each.stands and each.data.confirmed)
+        confirmed = [documents.get(db, sha256) for sha256 in dict.fromkeys(each.documents[0] for each in confirming)]
+    examples = [document for document in confirmed if not document.doubts]
+    for done, document in enumerate(examples):
+        progress(len(examples) - done)
         with adapters.store.read() as db:
+            sha256 = document.sha256
             context = context_of(db, adapters, mails.get(db, mail_files.of_document(db, sha256)[0].mail_id))
-            case = str(documents.get(db, sha256).case_id)
-            example = _Example(case, confirmed, documents.original(db, sha256), documents.content(db, sha256), context)
-        yield example
+            data, content = documents.original(db, sha256), documents.content(db, sha256)
+        yield _Example(str(document.case_id), document.invoice, data, content, context)

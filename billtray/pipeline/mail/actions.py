@@ -1,11 +1,11 @@
 """What a person can do with a mail. None of it can post an invoice twice."""
 
-from dataclasses import replace
-
 from sqlalchemy import Connection
 
 from billtray.domain.cases.case import State
-from billtray.domain.documents import Obstacle
+from billtray.domain.cases.endings import Handled
+from billtray.domain.cases.machine import decide
+from billtray.domain.documents import Hold
 from billtray.domain.errors import Refused
 from billtray.domain.labels import RETRIABLE, Label
 from billtray.domain.mail import Attachment
@@ -13,7 +13,8 @@ from billtray.domain.queue import Mail, MailFile
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
 from billtray.pipeline.adapters import Adapters
-from billtray.pipeline.cases import filing
+from billtray.pipeline.cases import dossiers, filing
+from billtray.pipeline.cases.apply import Occasion, apply
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.mail import labelling, outcomes
 from billtray.store import cases, documents, mail_files, mails, tasks
@@ -79,7 +80,7 @@ def _step_to_replay(db: Connection, mail: Mail, mail_file: MailFile, start: Step
         case = cases.get(db, document.case_id)
         is_its_own = mail_file.outcome != Label.DUPLICATE and mail_file.case_id == case.id
         # Values that a case has committed to, or that a person typed in, are not read again.
-        if not is_its_own or case.state != State.WAITING or Reason.POST_UNCONFIRMED in case.reasons:
+        if not is_its_own or case.state != State.WAITING or case.was_sent:
             return None if case.posts_itself and is_its_own else Step.CHECKS
         if not documents.content(db, document.sha256).pages and document.reading == documents.UNREAD:
             return Step.CHECKS
@@ -94,8 +95,9 @@ def mark_handled(adapters: Adapters, mail_id: int, actor: str, note: str = "") -
         failed = _failed_files(db, mail_id)
         detail = f"By {actor}. {note}".strip()
         for case_id in {each.case_id for each in failed if each.case_id}:
-            cases.note(db, case_id, actor, "handled", note)
-            filing.end(db, cases.get(db, case_id), State.REJECTED, Label.PROCESSED, Reason.HANDLED, detail)
+            action = Handled(note)
+            changes = decide(dossiers.load(db, adapters, case_id), action, actor)
+            apply(db, Checks(adapters), changes, Occasion(actor, action))
         outcomes.conclude(db, [each for each in failed if not each.case_id], Label.PROCESSED, Reason.HANDLED, detail)
 
 
@@ -124,8 +126,7 @@ def enter_by_hand(adapters: Adapters, mail_id: int, actor: str, instead_of: int 
         entry = f"X-Billtray-Entry: {mail.id}.{len(mail_files.of_mail(db, mail_id))}\r\n".encode()
         file = Attachment("mail.eml", "message/rfc822", entry + (documents.original(db, mail.raw) if mail.raw else b""))
         mail_file = mail_files.add(db, mail_id, file.filename, documents.add(db, file))
-        case = filing.open_case(db, mail_file, Checks(adapters.config, book=None), tell=False)
-        cases.save(db, replace(case, owner=actor))
+        case = filing.open_case(db, Checks(adapters), mail_file, Occasion(actor))
         mails.note(db, mail_id, "by hand", f"case {case.id}, opened by {actor}")
         outcomes.conclude(db, replaced, None, Reason.HANDLED, f"{actor} entered it by hand, as case {case.id}.")
         return case.id
@@ -139,11 +140,10 @@ def not_a_duplicate(adapters: Adapters, mail_id: int, actor: str) -> int:
             raise Refused(f"Mail {mail_id} holds no duplicate.")
         for mail_file in duplicates:
             if mail_file.sha256 and mail_file.original and not documents.get(db, mail_file.sha256).case_id:
-                obstacle = Obstacle(Reason.POSSIBLE_DUPLICATE, mail_file.detail, mail_file.original)
+                obstacle = Hold(Reason.POSSIBLE_DUPLICATE, mail_file.detail, mail_file.original)
                 documents.update(db, mail_file.sha256, obstacle=obstacle)
                 outcomes.settle(db, mail_file, Label.FOR_PROCESSING, Reason.QUEUED)
-                case = filing.open_case(db, mail_file, Checks(adapters.config, book=None), tell=False)
-                cases.save(db, replace(case, owner=actor))
+                case = filing.open_case(db, Checks(adapters), mail_file, Occasion(actor))
                 cases.note(db, case.id, actor, "doubted the duplicate")
                 return case.id
         raise Refused(f"That is the very same file as an earlier one. {duplicates[0].detail}")

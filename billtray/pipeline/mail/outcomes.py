@@ -1,9 +1,12 @@
 """From a case to its files, and from a mail's files to its label. Nothing else sets an outcome or a label."""
 
+from datetime import datetime
+
 from sqlalchemy import Connection
 
 from billtray.clock import now
-from billtray.domain.cases.case import Case
+from billtray.domain.books.entries import How
+from billtray.domain.cases.case import Case, Ending
 from billtray.domain.labels import Label
 from billtray.domain.mail import XML, Unpacked
 from billtray.domain.queue import Mail, MailFile, Task, outcome_of
@@ -13,21 +16,34 @@ from billtray.domain.text import one_line
 from billtray.store import documents, mail_files, mails, outbox, tasks
 
 UNSETTLED = (Label.FOR_PROCESSING, Label.REVIEW, Label.ERROR)
+_BY_ENDING: dict[Ending, tuple[Label | None, Reason]] = {
+    Ending.BOOKED: (Label.PROCESSED, Reason.POSTED),
+    Ending.LINKED: (Label.PROCESSED, Reason.LINKED),
+    Ending.DUPLICATE: (Label.DUPLICATE, Reason.ALREADY_KNOWN),
+    Ending.REJECTED: (Label.PROCESSED, Reason.REJECTED),
+    Ending.DISMISSED: (Label.PROCESSED, Reason.DISMISSED),
+    Ending.MERGED: (None, Reason.PASSED_OVER),
+    Ending.SPLIT: (None, Reason.PASSED_OVER),
+    Ending.HANDLED: (Label.PROCESSED, Reason.HANDLED),
+    Ending.VOIDED: (Label.PROCESSED, Reason.VOIDED),
+}
 
 
-def queue_files(db: Connection, mail: Mail, found: Unpacked) -> bool:
-    """Says whether any file was new to this mail."""
+def queue_files(
+    db: Connection, mail: Mail, found: Unpacked, wait: tuple[datetime, datetime] | None = None
+) -> list[str]:
+    """Returns the documents that were new to this mail."""
     there_already = {each.sha256 for each in mail_files.of_mail(db, mail.id)}
     new = {sha256: file for file in found.attachments if (sha256 := documents.add(db, file)) not in there_already}
     for sha256, file in new.items():
         mail_file = mail_files.add(db, mail.id, file.filename, sha256)
         if file.media_type != XML:  # that is taken up once the others are read
-            tasks.add(db, Step.KNOWN, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id)
+            tasks.add(db, Step.KNOWN, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id, wait=wait)
     for part in found.skipped:
         outcome = None if part.reason == Reason.PASSED_OVER else Label.ERROR
         mail_file = mail_files.add(db, mail.id, part.filename or "(no name)", None)
         settle(db, mail_file, outcome, part.reason, part.detail)
-    return bool(new)
+    return list(new)
 
 
 def drop_fileless(db: Connection, mail_id: int) -> None:
@@ -71,20 +87,41 @@ def unsettled(db: Connection, case_id: int) -> list[MailFile]:
     return [each for each in mail_files.of_case(db, case_id) if each.outcome in UNSETTLED]
 
 
-def follow(db: Connection, case: Case, *, tell: bool) -> None:
-    """Bring an open case's files, and its post, into line with its state."""
-    files = unsettled(db, case.id)
-    queued = [task for task in tasks.of_case(db, case.id) if task.step == Step.POST]
-    if case.posts_itself and not queued:
-        sources = [(mails.get(db, each.mail_id), each.sha256) for each in files]
-        mail, _ = min(sources, key=lambda source: (source[0].withdrawn_at is not None, source[1] != case.selected))
-        tasks.add(db, Step.POST, mail.received_at, mail_id=mail.id, case_id=case.id)
-    elif not case.posts_itself:
-        for task in queued:
-            tasks.finish(db, task)
-    for mail_file in files:
+def follow(db: Connection, case: Case, *, tell: bool) -> list[MailFile]:
+    """Give an open case's files its label, and return them.
+
+    A document that needs a person again gets its latest file back, so that its mail and the digest show that.
+    """
+    files = mail_files.of_case(db, case.id)
+    following = [each for each in files if each.outcome in UNSETTLED]
+    shown = set(case.revisions)
+    is_shown_already = any(each.sha256 not in shown for each in following)
+    if not is_shown_already and not (case.earlier_ending or (case.booking and (shown or case.posts_itself))):
+        shown.add(case.selected)
+    for sha256 in shown - {each.sha256 for each in following}:
+        own = [each for each in files if each.sha256 == sha256]
+        following += sorted(own, key=lambda each: each.outcome != Label.DUPLICATE)[-1:]
+    for mail_file in following:
         settle(db, mail_file, *case.outcome, tell=tell)
         refresh_mail(db, mail_file.mail_id)
+    return following
+
+
+def follow_ending(db: Connection, case: Case, detail: str) -> None:
+    """Give the files of a case that has ended their last outcome."""
+    assert case.ending
+    label, reason = _BY_ENDING[case.ending]
+    if booking := case.booking:
+        reason, detail = (
+            Reason.POSTED if booking.how == How.POSTED else Reason.CLOSED,
+            f"Booked as {booking.reference}.",
+        )
+    files = [
+        each
+        for each in mail_files.of_case(db, case.id)
+        if each.outcome in UNSETTLED or (not booking and each.reason in (Reason.POSTED, Reason.CLOSED))
+    ]
+    conclude(db, files, label, reason, detail)
 
 
 def conclude(db: Connection, files: list[MailFile], outcome: Label | None, reason: Reason, detail: str) -> None:

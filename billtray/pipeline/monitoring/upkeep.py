@@ -2,20 +2,22 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 
-from billtray.domain.cases.case import ORDER_REASONS, Case, How, State
+from billtray.domain.books.entries import How
+from billtray.domain.cases.booking import entered
+from billtray.domain.cases.case import ORDER_REASONS, Case
 from billtray.domain.duplicates import is_full_match
 from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
 from billtray.pipeline.adapters import Adapters
-from billtray.pipeline.cases import duplicates, filing
+from billtray.pipeline.cases import dossiers, duplicates
+from billtray.pipeline.cases.apply import Occasion, apply
 from billtray.pipeline.cases.checks import Checks
+from billtray.pipeline.cases.queueing import look_again
 from billtray.pipeline.circuit_breaker import CircuitBreaker
-from billtray.pipeline.steps import rechecks
-from billtray.store import cases, documents, outages, suppliers, system_state, tasks
+from billtray.store import cases, outages, suppliers, system_state, tasks
 from billtray.store.system_state import StateKey
 
 log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ def _notice_new_orders(adapters: Adapters, breaker: CircuitBreaker) -> None:
         if system_state.get(db, StateKey.ORDERS) == fingerprint:
             return
     with adapters.store.write() as db:
-        rechecks.look_again(db, Step.RECHECK, cases.waiting_ids(db, ORDER_REASONS))
+        look_again(db, Step.RECHECK, cases.waiting_ids(db, ORDER_REASONS))
         if fingerprint:
             system_state.record(db, StateKey.ORDERS, fingerprint)
         else:
@@ -68,7 +70,7 @@ def close_booked_cases(adapters: Adapters) -> list[int]:
     if not (adapters.tracker_lookup or adapters.database):
         return []
     try:
-        checks = Checks(adapters.config, breaker.order_book())
+        checks = Checks(adapters, breaker.order_book())
         with adapters.store.read() as db:
             waiting = [case for case in cases.still_open(db) if _may_have_been_booked(case)]
         for case in waiting:
@@ -83,7 +85,7 @@ def _may_have_been_booked(case: Case) -> bool:
     """Not those that are held beside a row already: that row would close them, and it is the very thing in doubt."""
     in_doubt = {Reason.POSSIBLE_DUPLICATE, Reason.SEVERAL_INVOICES, Reason.EINVOICE_MISMATCH} & set(case.reasons)
     has_values = case.invoice.invoice_number and case.invoice.supplier and case.invoice.total is not None
-    return bool(has_values) and not in_doubt and not case.posts_itself
+    return bool(has_values) and not in_doubt and not case.posts_itself and not case.sending
 
 
 def _close_if_booked(adapters: Adapters, breaker: CircuitBreaker, checks: Checks, case: Case) -> bool:
@@ -97,12 +99,11 @@ def _close_if_booked(adapters: Adapters, breaker: CircuitBreaker, checks: Checks
             rows, [each for each in cases.numbered(db, [number]) if each.id != case.id]
         )
         # With a revision open, only the newest document settles it: the books are expected to hold the older one.
-        is_revision = case.state == State.REVISION_REVIEW
-        document = documents.of_case(db, case.id)[-1] if is_revision else documents.get(db, case.selected)
+        dossier = dossiers.load(db, adapters, case.id)
+        document = dossier.documents[(case.revisions or [case.selected])[-1]]
         for row in filter(document.may_repeat, rows):
-            was_there_before = any(is_full_match(row, each.invoice, supplier) for each in case.resolutions)
+            was_there_before = any(is_full_match(row, each.invoice, supplier) for each in case.bookings)
             if is_full_match(row, document.invoice, supplier) and not was_there_before and not row.posted_date:
-                case = replace(case, selected=document.sha256, invoice=document.invoice)
-                filing.close_outside(db, case, filing.DAEMON, row.reference or number, How.FOUND, checks)
+                apply(db, checks, entered(dossier, row.reference or number, How.FOUND, document.sha256), Occasion())
                 return True
     return False

@@ -3,12 +3,12 @@
 import logging
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 
 from billtray.clock import now
-from billtray.domain.documents import Obstacle
+from billtray.domain.documents import Hold
 from billtray.domain.errors import Crashed, ServiceDown, StoreDown, Unreadable
 from billtray.domain.labels import Label
 from billtray.domain.queue import STRIKES, Task, back_off
@@ -16,15 +16,30 @@ from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.books import posting
+from billtray.pipeline.books.endings import hand_over
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.circuit_breaker import CircuitBreaker, model_service
 from billtray.pipeline.mail import outcomes
-from billtray.pipeline.steps.context import ClaimLost, StepContext
-from billtray.pipeline.steps.way import STEPS
+from billtray.pipeline.step_context import ClaimLost, Done, Result, StepContext, Wait
+from billtray.pipeline.steps import checks, known, lookup, model, read, recheck, unpack
 from billtray.store import cases, mail_files, tasks
 from billtray.store.database import Store
 
 log = logging.getLogger(__name__)
+
+STEPS: dict[Step, Callable[[StepContext], Result]] = {
+    Step.UNPACK: unpack.unpack,
+    Step.KNOWN: known.known,
+    Step.READ: read.read,
+    Step.OCR: read.ocr,
+    Step.LOOKUP: lookup.lookup,
+    Step.MODEL: model.model,
+    Step.CHECKS: checks.checks,
+    Step.POST: posting.post,
+    Step.FOLLOW_UP: posting.follow_up,
+    Step.REREAD: recheck.reread,
+    Step.RECHECK: recheck.recheck,
+}
 
 
 class Runner:
@@ -122,52 +137,51 @@ def _holder(task: Task) -> str:
     return (task.claim or "").partition(" ")[0]
 
 
-def _run(job: StepContext) -> Task | None:
+def _run(step: StepContext) -> Task | None:
+    """Returns the task if the same worker may go straight on with it."""
     try:
-        STEPS[job.task.step](job)
+        with step:
+            return step.finish(STEPS[step.task.step](step))
     except (ClaimLost, StoreDown):
         raise
-    except ServiceDown as down:
-        with job.commit() as db:
-            tasks.release(db, job.task, waiting_for=down.service, not_before=None)
-            if job.task.waiting_for != down.service:
-                job.note(db, f"waiting for the {down.service}: {down}")
-    except Unreadable as error:
-        _fail(job, error.reason, error.detail)
-    except Crashed as error:
-        _strike(job, str(error))
-    except Exception as error:  # a fault of ours on one mail must not stop the next
-        log.exception("Step %s failed", job.task.step)
-        _strike(job, f"Billtray itself failed with {type(error).__name__}; the log has the details.")
-    else:
-        return job.next
-    return None
+    except Exception as error:  # noqa: BLE001 - a fault on one mail must not stop the next
+        with step:
+            return step.finish(_after_failure(step, error))
 
 
-def _strike(job: StepContext, what: str) -> None:
-    strikes = job.task.strikes + 1
+def _after_failure(step: StepContext, error: Exception) -> Result:
+    if isinstance(error, ServiceDown):
+        is_news = step.task.waiting_for != error.service
+        return Wait(service=error.service, note=f"waiting for the {error.service}: {error}" if is_news else "")
+    if isinstance(error, Unreadable):
+        return _fail(step, error.reason, error.detail)
+    what = str(error)
+    if not isinstance(error, Crashed):
+        log.error("Step %s failed", step.task.step, exc_info=error)
+        what = f"Billtray itself failed with {type(error).__name__}; the log has the details."
+    strikes = step.task.strikes + 1
     if strikes >= STRIKES:
-        return _fail(job, Reason.READER_FAILED, what)
-    with job.commit() as db:
-        job.note(db, f"try {strikes} of {STRIKES} failed: {what}")
-        later = now() + back_off(strikes, job.adapters.config.poll.every)
-        return tasks.postpone(db, job.task, later, strikes=strikes, waiting_for=None)
+        return _fail(step, Reason.READER_FAILED, what)
+    later = now() + back_off(strikes, step.adapters.config.poll.every)
+    return Wait(later, strikes=strikes, note=f"try {strikes} of {STRIKES} failed: {what}")
 
 
-def _fail(job: StepContext, reason: Reason, detail: str) -> None:
-    task = job.task
-    with job.commit() as db:
-        job.finish(db, detail)
-        if task.step == Step.POST and task.case_id:
-            obstacle = Obstacle(Reason.TRACKER_REFUSED, f"It could not be sent. {detail}")
-            posting.give_up(db, cases.get(db, task.case_id), Checks(job.adapters.config, book=None), obstacle)
-        elif task.delivery_id:
-            mail_file = job.mail_file_now(db)
-            if mail_file.case_id:  # a second reading failed, so the first one stands
-                outcomes.follow(db, cases.get(db, mail_file.case_id), tell=False)
-            else:
-                outcomes.settle(db, mail_file, Label.ERROR, reason, f"{mail_file.filename}: {detail}")
-                outcomes.read_copies_instead(db, mail_file)
-        elif task.mail_id:
-            outcomes.drop_fileless(db, task.mail_id)
-            outcomes.settle(db, mail_files.add(db, task.mail_id, "", None), Label.ERROR, reason, detail)
+def _fail(step: StepContext, reason: Reason, detail: str) -> Result:
+    task, db, rules = step.task, step.db, Checks(step.adapters)
+    tasks.finish(db, task)
+    if task.delivery_id:
+        file = step.current_file()
+        if file.case_id:  # a second reading failed, so the first one stands
+            outcomes.follow(db, cases.get(db, file.case_id), tell=False)
+        else:
+            outcomes.settle(db, file, Label.ERROR, reason, f"{file.filename}: {detail}")
+            outcomes.read_copies_instead(db, file)
+    elif task.case_id:
+        if task.step == Step.POST:
+            hand_over(db, rules, task.case_id, Hold(Reason.TRACKER_REFUSED, f"It could not be sent. {detail}"))
+        elif cases.get(db, task.case_id).posts_itself:  # it was to be looked at again before its post
+            hand_over(db, rules, task.case_id, Hold(Reason.READER_FAILED, detail))
+    elif task.mail_id:
+        outcomes.drop_fileless(db, task.mail_id)
+        outcomes.settle(db, mail_files.add(db, task.mail_id, "", None), Label.ERROR, reason, detail)
+    return Done(detail)

@@ -5,17 +5,24 @@ import binascii
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
 from lxml import etree
 
 from billtray.domain.errors import Unreadable
-from billtray.domain.invoice import DocumentType, Invoice, LineItem, compact, number_key
+from billtray.domain.invoice import DocumentType, Invoice, LineItem, Mention, Reference, Role, compact, number_key
 from billtray.domain.money import with_cents
 from billtray.domain.reasons import Reason
-from billtray.reading.einvoice.syntaxes import BY_ROOT, CREDIT_CODES, INVOICE_CODES, PRO_FORMA_CODE, Syntax
+from billtray.reading.einvoice.syntaxes import (
+    BY_ROOT,
+    CORRECTED_CODE,
+    CREDIT_CODES,
+    INVOICE_CODES,
+    PRO_FORMA_CODE,
+    Syntax,
+)
 
 Element = etree._Element
 
@@ -112,7 +119,17 @@ def _stated(root: Element, syntax: Syntax) -> Stated:
         bank_accounts=tuple(dict.fromkeys(account for account in accounts if re.search(r"\d", account))),
         lines=lines if sum(line.amount for line in lines) in (_money(line_total, sign), _money(net, sign)) else (),
     )
+    invoice = _with_relations(invoice, code, _money(prepaid, sign), _all(root, syntax.preceding))
     return Stated(invoice, code, (rounding or _ZERO) * sign, _money(payable, sign), _attached_pdf(root))
+
+
+def _with_relations(invoice: Invoice, code: str, prepaid: Decimal | None, preceding: list[Element]) -> Invoice:
+    """An invoice that is prepaid in full and names no other was simply paid at once, as by card."""
+    prepaid = prepaid if prepaid and (preceding or prepaid != invoice.total) else None
+    role = Role.CORRECTION if code == CORRECTED_CODE else None
+    mention = Mention.REPLACED if role else Mention.DEPOSIT_INVOICE if prepaid else Mention.NAMED
+    refers_to = tuple(Reference((each.text or "").strip(), mention) for each in preceding)
+    return replace(invoice, role=role, refers_to=refers_to, prepaid=prepaid)
 
 
 def _kind(root: str, code: str, sign: int) -> DocumentType | None:

@@ -14,6 +14,7 @@ class Syntax:
     tax_id: str
     bank_accounts: str
     order: str
+    preceding: str  # the invoices that it refers to
     net: str
     tax: str
     total: str
@@ -43,6 +44,7 @@ UBL = Syntax(
     tax_id=f"{_PARTY}/PartyTaxScheme/TaxScheme[ID='VAT']/../CompanyID | {_PARTY}/PartyTaxScheme/CompanyID",
     bank_accounts="PaymentMeans/PayeeFinancialAccount/ID",
     order="OrderReference/ID",
+    preceding="BillingReference/InvoiceDocumentReference/ID",
     net="LegalMonetaryTotal/TaxExclusiveAmount",
     tax="TaxTotal/TaxAmount",
     total="LegalMonetaryTotal/TaxInclusiveAmount",
@@ -75,6 +77,7 @@ def _cross_industry(header: str, trade: str, part: str, sums: str, line: str, li
         tax_id=f"{registration}[@schemeID='VA'] | {registration}",
         bank_accounts=f"{account}/IBANID | {account}/ProprietaryID",
         order=f"{agreement}/BuyerOrderReferencedDocument/{order}",
+        preceding=f"{settlement}/InvoiceReferencedDocument/{order}",
         net=f"{settlement}/{sums}/TaxBasisTotalAmount",
         tax=f"{settlement}/{sums}/TaxTotalAmount",
         total=f"{settlement}/{sums}/GrandTotalAmount",
@@ -121,4 +124,5 @@ INVOICE_CODES = frozenset(map(str, (
     71, 80, 82, 84, 102, 218, 219, 326, 331, 380, 382, 383, 384, 385, 386, 387, 388, 389, 390, 393, 394, 395, 456,
     457, 471, 472, 473, 500, 501, 527, 553, 575, 623, 751, 780, 817, 870, 875, 876, 877, 935,
 )))  # fmt: skip
+CORRECTED_CODE = "384"
 PRO_FORMA_CODE = "325"

@@ -1,5 +1,6 @@
 """Tax ids and bank accounts, and whose they are."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -54,10 +55,12 @@ def find_tax_ids(document: Document, parties: Parties) -> list[Identifier]:
             value = compact(labelled.value.text)
             if label.means(Tag.CUSTOMER_TAX_ID) or label.cell in parties.customer_cells or _speaks_of_customer(label):
                 customers.add(value)
-            elif not any(value in other for other in found) and len(value) >= 7:
+            elif not any(value in other and (found[other] or value != other) for other in found) and len(value) >= 7:
                 scheme = next((_SCHEMES[word] for word in label.phrase if word in _SCHEMES), None)
-                valid = _passes(*scheme, value) if scheme else document.source != Method.OCR
-                found[value] = Identifier(value, labelled.value, scheme is not None) if valid else None
+                checked = scheme is not None and _passes(*scheme, value)
+                # A text layer cannot be misread, so a labelled id that fails its checksum is what the sender wrote.
+                is_as_printed = checked or document.source != Method.OCR
+                found[value] = Identifier(value, labelled.value, checked) if is_as_printed else None
     usable = (each for each in found.values() if each and not any(other in each.value for other in customers))
     return [
         each
@@ -152,6 +155,16 @@ def _ibans(document: Document, cell: Cell) -> Iterator[Identifier]:
             (each for each in starts if 15 <= len(each) <= 34 and iban.is_valid(each, check_country=False)), None
         ):
             yield Identifier(value, cell.span(*match.span()), True)
+        elif document.source != Method.OCR and _is_called_iban(document, cell):
+            figures = itertools.takewhile(
+                lambda group: not group.isalpha() or len(group) <= 4, re.split(r"[ -]", match[0])
+            )
+            if "XX" not in (value := "".join(figures)):  # a masked account is the payer's own
+                yield Identifier(value, cell.span(*match.span()), False)
+
+
+def _is_called_iban(document: Document, cell: Cell) -> bool:
+    return any(each and "IBAN" in each.text.upper() for each in (cell, document.left_of(cell)))
 
 
 def _is_debited(document: Document, span: Span) -> bool:

@@ -20,22 +20,24 @@ class Format(StrEnum):
 def export(
     form: Annotated[Format, typer.Option("--format")] = Format.CSV,
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Booked on or after this day.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Every entry, with reversals.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print the register: every invoice that was booked."""
+    """Print the register: every invoice that is in the books."""
     from billtray.reports import register
     from billtray.reports.spreadsheet import to_csv
-    from billtray.store.tables import resolutions
+    from billtray.store.tables import entries
     from billtray.wiring import Wiring
 
     wiring = Wiring.load()
-    zone = wiring.config.timezone
+    zone, moment = wiring.config.timezone, entries.c.at if history else entries.c.booked_at
+    conditions = [moment >= since.replace(tzinfo=zone)] if since else []
     with wiring.store.read() as db:
-        entries = register.entries(db, zone, *([resolutions.c.at >= since.replace(tzinfo=zone)] if since else []))
+        rows = (register.history if history else register.standing)(db, zone, *conditions)
         if as_json or form == Format.JSON:
-            print_json(list(entries))
+            print_json(list(rows))
         else:
-            print(to_csv(register.COLUMNS, entries), end="")
+            print(to_csv(register.HISTORY_COLUMNS if history else register.COLUMNS, rows), end="")
 
 
 @app.command()
@@ -52,7 +54,7 @@ def lookup(subject: str, as_json: JsonFlag = False) -> None:
     with Wiring.load() as wiring:
         for number in numbers_in(subject, wiring.config.duplicates.subject_patterns):
             with wiring.store.read() as db:
-                ours = duplicates.rows_of(db, duplicates.standing(cases.numbered(db, [number])))
+                ours = duplicates.known_invoices(db, [case for case in cases.numbered(db, [number]) if case.stands])
             found[number] = [
                 (
                     row.reference,

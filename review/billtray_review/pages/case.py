@@ -6,11 +6,15 @@ from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from billtray.domain.cases.case import OPEN, ORDER_REASONS, Case, State, WaitsOn
+from billtray.domain.cases.action import Action, Dossier
+from billtray.domain.cases.case import ORDER_REASONS, Case, WaitsOn
+from billtray.domain.cases.decisions import ActionName
+from billtray.domain.cases.linking import WORDS
+from billtray.domain.cases.machine import allowed
 from billtray.domain.documents import Document
 from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.mail import XML
-from billtray.pipeline.cases.actions import CaseActions
+from billtray.pipeline.cases import actions, dossiers
 from billtray.pipeline.cases.checks import Checks
 from billtray.reports import queue
 from billtray.store import cases, documents, mail_files, mails, suppliers, users
@@ -24,44 +28,54 @@ from billtray_review.order_panel import order_options
 from billtray_review.pages.queue import filtered_url, wanted
 from billtray_review.pool import pool
 from billtray_review.sheets import sheet_of
-from billtray_review.situation import situation_of, statements
 
 blueprint = Blueprint("case", __name__)
 
 _ENTERED_BY_HAND = "message/rfc822"
-_STAYING = ("note", "claim", "take_over")
+# After these the person stays with the case, whatever state it is in.
+_STAYING = (
+    *(ActionName.CLAIM, ActionName.AMEND, ActionName.VOID, ActionName.PAID),
+    *(ActionName.UNLINK, ActionName.UNDO, ActionName.REOPEN),
+)
 
 
 @blueprint.get("/cases/<int:case_id>")
 def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnValue:
+    with pool().lend() as adapters, adapters.store.read() as db:
+        dossier = dossiers.load(db, adapters, case_id)
     with pool().store.read() as db:
-        case = cases.get(db, case_id)
-        document, known = documents.get(db, case.selected), suppliers.known(db)
-        typed = acts.typed_changes(request.form) if case.state in OPEN else {}
+        case, document, known = dossier.case, dossier.document, suppliers.known(db)
+        may = allowed(dossier, actor())
+        typed = acts.typed_changes(request.form) if may.keys() & {ActionName.CORRECT, ActionName.AMEND} else {}
         mistakes = refusal.mistakes if isinstance(refusal, acts.Mistyped) else {}
         return page(
             "case.html",
             refusal,
             case=case,
-            situation=situation_of(case, document),
-            statements=statements(case),
+            dossier=dossier,
+            may=may,
+            one_key=ActionName.ACCEPT in may and acts.is_settled_by_accepting(case),
+            only_orders=bool(case.reasons) and all(reason in ORDER_REASONS for reason in case.reasons),
+            link_words=WORDS,
             entries=entries_of(case, document, known, typed, mistakes),
             supplier_names=sorted(each.name for each in known),
             people=sorted({*users.names(db), *queue.owners(db)} - {case.owner or ""}),
             files=[(each, mails.get(db, each.mail_id)) for each in mail_files.of_case(db, case.id)],
             history=cases.history(db, case.id),
             filtered_url=filtered_url,
-            **_documents(db, case, document),
+            **_documents(db, dossier),
             **_orders(db, case, document),
             **_neighbours(db, case.id),
         )
 
 
-def _documents(db: Connection, case: Case, selected: Document) -> dict[str, Any]:
+def _documents(db: Connection, dossier: Dossier) -> dict[str, Any]:
+    case, selected = dossier.case, dossier.document
     others = [each for each in documents.of_case(db, case.id) if each.sha256 != selected.sha256]
-    others.sort(key=lambda each: each.sha256 == request.args.get("beside"))
+    others.sort(key=lambda each: (each.sha256 == request.args.get("beside"), each.sha256 in case.revisions))
     comparison = comparison_of(db, case, selected, others)
     shown = [comparison.earlier.document, comparison.later.document] if comparison else [selected]
+    shown += [documents.get(db, dossier.others[link.other(case.id)].selected) for link in dossier.links]
     stressed = fields_in_doubt(case).union(comparison.differences if comparison else ())
     sheets = {each.sha256: sheet_of(db, each, stressed) for each in shown if each}
     text = None
@@ -76,7 +90,7 @@ def _orders(db: Connection, case: Case, document: Document) -> dict[str, Any]:
         return {}
     with pool().lend() as adapters:
         try:
-            checks = Checks(adapters.config, adapters.orders.current() if adapters.orders else None)
+            checks = Checks(adapters, adapters.orders.current() if adapters.orders else None)
         except ServiceDown as down:
             return {"orders": [], "orders_down": down.message}
     return {"orders": order_options(db, checks, case, document)}
@@ -100,32 +114,44 @@ def _neighbours(db: Connection, case_id: int) -> dict[str, Any]:
 def act(case_id: int) -> ResponseReturnValue:
     with pool().store.read() as db:
         before = cases.get(db, case_id)
-    version = request.form.get("version", -1, type=int)  # a form without one counts as out of date
     try:
         with pool().lend() as adapters:
-            after = acts.perform(CaseActions(adapters, case_id, actor(), version), before, request.form)
+            if request.form.get("act") == "note":
+                actions.add_note(adapters, case_id, actor(), request.form.get("note_note", ""))
+                return done("Noted.", filtered_url(case_id))
+            action = acts.action_of(request.form, before, adapters.config.reading.date_order, Checks(adapters).today)
+            # An undo names its decision instead. Any other form without a version counts as out of date.
+            version = None if action.name == ActionName.UNDO else request.form.get("version", -1, type=int)
+            outcome = actions.act(adapters, case_id, action, actor(), version, on_page=True)
     except BilltrayError as refusal:
         return show(case_id, refusal)
-    pressed = request.form["act"]
-    if pressed in _STAYING:
-        return done("Noted." if pressed == "note" else f"Case {case_id} is yours.", filtered_url(case_id))
-    if after.id != case_id:
-        return done(f"Case {case_id} is merged into this one. Select the version that holds.", filtered_url(after.id))
-    if not (outcome := _outcome(after, pressed)):
-        return done(f"Saved. Case {case_id} needs another decision.", filtered_url(case_id))
+    return _answer(action, outcome)
+
+
+def _answer(action: Action, outcome: actions.Outcome) -> ResponseReturnValue:
+    """Says what was done and offers to undo it. It leads on to the next case unless this one still needs the person."""
+    case, decision = outcome.case, outcome.decision
+    said = [f"{outcome.summary or _whose(case)}."]
+    said += [f"Another invoice that it held is case {each} now." for each in outcome.returned]
+    said += [f"The booking of {each.invoice.name} in case {each.id} rested on it." for each in outcome.rested]
+    undo = (case.id, decision.id) if decision and action.name != ActionName.UNDO else None
+    if action.name == ActionName.MERGE:
+        return done(" ".join([*said, "Select the version that holds."]), filtered_url(action.other_case_id), undo=undo)
+    if action.name in _STAYING:
+        return done(" ".join(said), filtered_url(case.id), undo=undo)
+    if _still_needs_me(case, action):
+        return done(" ".join([*said, "It needs another decision."]), filtered_url(case.id), undo=undo)
     with pool().store.read() as db:
-        onward = filtered_url(next(iter(_around(db, case_id)), None))
-    return done(f"Case {case_id} {outcome}.", onward, link=url_for("case.show", case_id=case_id))
+        onward = filtered_url(next(iter(_around(db, case.id)), None))
+    return done(" ".join(said), onward, link=url_for("case.show", case_id=case.id), undo=undo)
 
 
-def _outcome(case: Case, pressed: str) -> str | None:
-    """None while the case still needs this person."""
-    if case.state not in OPEN:
-        if pressed == "split":
-            return "is split, and each part will be read on its own"
-        return f"is closed as {case.resolutions[-1].reference}" if case.state == State.CLOSED else "is rejected"
-    if case.posts_itself:
-        return "is ready, and will be posted"
-    if case.owner != actor():
-        return f"belongs to {case.owner} now" if case.owner else "is free for anyone"
-    return "waits on the supplier" if pressed == f"wait:{WaitsOn.SUPPLIER}" else None
+def _whose(case: Case) -> str:
+    if case.owner == actor():
+        return f"Case {case.id} is yours"
+    return f"Case {case.id} belongs to {case.owner} now" if case.owner else f"Case {case.id} is free for anyone"
+
+
+def _still_needs_me(case: Case, action: Action) -> bool:
+    is_put_off = action.name == ActionName.WAIT and case.waits_on == WaitsOn.SUPPLIER
+    return not (case.ending or case.posts_itself or is_put_off) and case.owner == actor()

@@ -34,6 +34,6 @@ def show() -> ResponseReturnValue:
 @blueprint.get("/register.csv")
 def download() -> Response:
     with pool().store.read() as db:
-        text = to_csv(register.COLUMNS, register.entries(db, pool().config.timezone, *_conditions()))
+        text = to_csv(register.COLUMNS, register.standing(db, pool().config.timezone, *_conditions()))
     headers = {"Content-Disposition": "attachment; filename=register.csv"}
     return Response(text.encode("utf-8-sig"), mimetype="text/csv", headers=headers)  # Excel needs the byte-order mark

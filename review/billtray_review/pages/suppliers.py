@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from billtray.domain.errors import BilltrayError, Refused
 from billtray.domain.names import plain_words
-from billtray.pipeline.cases import supplier_actions
+from billtray.pipeline.cases.suppliers import forget, merge
 from billtray.reports import browsing
 from billtray.store import suppliers
 from billtray_review.frame import done, page, page_number
@@ -45,11 +45,11 @@ def act(supplier_id: int) -> ResponseReturnValue:
         with pool().lend() as adapters:
             if "forget" in request.form:
                 what, _, value = request.form["forget"].partition(":")
-                supplier_actions.forget(adapters, supplier_id, what, value)
+                forget(adapters, supplier_id, what, value)
                 return done("Forgotten.", url_for("suppliers.show", supplier_id=supplier_id))
             if not (main_id := request.form.get("into", type=int)):
                 raise Refused("Choose the supplier to merge this one into.")
-            supplier_actions.merge(adapters, supplier_id, main_id)
+            merge(adapters, supplier_id, main_id)
     except BilltrayError as refusal:
         return show(supplier_id, refusal)
     return done("The two are one supplier now.", url_for("suppliers.show", supplier_id=main_id))

@@ -1,6 +1,5 @@
 """What people do with cases."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -10,13 +9,9 @@ from billtray.domain.cases.case import WaitsOn
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import Field
 from billtray.pipeline.monitoring.upkeep import close_booked_cases
-from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, text_pdf, unsure_pdf
+from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, sha, text_pdf, unsure_pdf
 
 SUPPLIER = "Northwind Paper Ltd"
-
-
-def sha(data):
-    return hashlib.sha256(data).hexdigest()
 
 
 @pytest.fixture
@@ -142,14 +137,14 @@ def test_a_case_cannot_be_accepted_without_a_value_that_posting_needs(waiting):
         waiting.act(1).accept({Field.TOTAL: None})
 
 
-def test_a_correction_into_an_invoice_that_was_posted_never_posts_it_again(waiting, tracker):
+def test_a_correction_into_an_invoice_that_was_posted_is_held_beside_it(waiting, tracker):
     waiting.deliver("posted", invoice_pdf("A-1"))
     waiting.sweep()
     waiting.act(1).accept({Field.INVOICE_NUMBER: "a 1"})
     assert waiting.cases()[0]["reasons"] == ["possible_duplicate"]
-    waiting.act(1).accept(not_duplicate=True)
+    waiting.act(1).accept()
     waiting.sweep()
-    assert (tracker.numbers, waiting.outcomes()["it"]) == (["A-1"], ("DUPLICATE", "already_known"))
+    assert (tracker.numbers, waiting.outcomes()["it"]) == (["A-1"], ("REVIEW", "possible_duplicate"))
 
 
 def test_a_rejected_file_that_comes_again_goes_back_to_a_person(waiting, tracker):

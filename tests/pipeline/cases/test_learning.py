@@ -5,7 +5,7 @@ import pytest
 
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import Field
-from billtray.pipeline.cases import supplier_actions
+from billtray.pipeline.cases import suppliers as supplier_actions
 from billtray.store import suppliers
 from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, text_pdf, unsure_pdf
 from tests.support.layouts import make_invoice, make_style

@@ -144,7 +144,8 @@ def test_a_case_is_merged_into_another_or_recorded_as_booked(ana, office, mail_i
     assert "number of the case" in ana.press("Merge", into="the first").refusal
     assert ana.press("Merge", into="#1").path == "/cases/1"
     ana.press("Use the revision").press("Close the case", reference="T-9")
-    assert [(case["state"], case["total"]) for case in office.cases()] == [("closed", "60.00"), ("rejected", "60.00")]
+    states = [(case["state"], case["total"]) for case in office.cases()]
+    assert states == [("closed", "60.00"), ("rejected", "60.00"), ("waiting", "120.00")]  # it has another number
 
 
 def test_one_click_picks_an_order_and_the_one_that_fits_is_first(orders, ana, office, mail_in):

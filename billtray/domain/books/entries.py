@@ -1,0 +1,50 @@
+"""What was booked. Entries are only ever added: a booking is taken back by a reversal."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+
+from billtray.domain.invoice import Invoice
+
+
+class EntryKind(StrEnum):
+    BOOK = "book"
+    REVERSE = "reverse"
+
+
+class How(StrEnum):
+    """How a change got into the books."""
+
+    POSTED = "posted"
+    FOUND = "found"  # the tracker had it already
+    BY_HAND = "by_hand"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    case_id: int
+    kind: EntryKind
+    reverses: int | None
+    company: str | None
+    period: str  # a month, like 2026-11
+    document: str
+    invoice: Invoice  # a reversal repeats the values of its booking
+    reference: str
+    how: How
+    actor: str
+    at: datetime
+    booked_at: datetime  # when the purchase was first booked
+
+
+def standing_booking(entries: Sequence[Entry]) -> Entry | None:
+    """The booking among one case's entries, oldest first, that no reversal has taken back."""
+    return entries[-1] if entries and entries[-1].kind == EntryKind.BOOK else None
+
+
+def open_period(day: date, locked: Collection[str]) -> str:
+    """The month of this day or, if that is locked, the first open month after it."""
+    while f"{day:%Y-%m}" in locked:
+        day = day.replace(day=1) + timedelta(days=31)
+    return f"{day:%Y-%m}"

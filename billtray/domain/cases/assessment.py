@@ -1,0 +1,53 @@
+"""What the checks' findings make of an open case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from billtray.domain.books.links import Link, remainder
+from billtray.domain.cases.action import superseded
+from billtray.domain.cases.case import PERSONS_WAITS, Case, Ending, Suspicion
+from billtray.domain.documents import Document
+from billtray.domain.reading import Doubt
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    document: Document  # the selected one
+    supplier_id: int | None
+    doubts: tuple[Doubt, ...] = ()  # of the reading, the supplier and the orders
+    suspicion: Suspicion | None = None
+    links: tuple[Link, ...] = ()
+    others: Mapping[int, Case] = field(default_factory=dict)  # the linked cases
+    can_reverse: bool = True
+
+
+def assess(case: Case, found: Findings) -> Case:
+    """The case with its values and doubts as found. It ends if the books need nothing more from it."""
+    case = replace(
+        case,
+        invoice=remainder(found.document.invoice, case.id, found.links),
+        supplier_id=found.supplier_id,
+        number_may_be_misread=found.document.number_may_be_misread,
+        doubts=found.doubts,
+        suspicion=found.suspicion,
+    )
+    books_it = [found.others[link.other(case.id)] for link in found.links if link.spare_id == case.id]
+    is_held = any(hold.reason not in PERSONS_WAITS for hold in case.holds)
+    if books_it and not case.booking and not case.revisions:
+        return ended(case, Ending.LINKED)
+    if case.booking and (case.to_void or any(other.booking for other in books_it)):
+        case = replace(case, to_void=True, doubts=(), suspicion=None)
+    elif is_as_booked(case) and not is_held:
+        return ended(case.lifting(*PERSONS_WAITS), Ending.BOOKED)
+    reverses = case.booking or superseded(case.id, found.links, found.others)
+    return replace(case, by_hand=case.by_hand or bool(reverses and not found.can_reverse))
+
+
+def is_as_booked(case: Case) -> bool:
+    booking = case.booking
+    return booking is not None and booking.document == case.selected and not booking.invoice.differences(case.invoice)
+
+
+def ended(case: Case, ending: Ending) -> Case:
+    """Its holds are kept, so that reopening it brings them back."""
+    return replace(case, ending=ending, earlier_ending=None, doubts=(), suspicion=None, to_void=False, by_hand=False)

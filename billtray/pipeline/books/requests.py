@@ -1,0 +1,235 @@
+"""Sending one stored request, and finding out what became of it."""
+
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+from billtray.clock import now
+from billtray.domain.books.entries import How
+from billtray.domain.books.posts import Course, Post, PostState, after_unknown
+from billtray.domain.books.tracker import KnownInvoice, Reply, Response
+from billtray.domain.cases.booking import entered, taken_out
+from billtray.domain.cases.case import DAEMON, Case
+from billtray.domain.documents import Hold
+from billtray.domain.duplicates import Match, Verdict, is_full_match
+from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.mail import Attachment
+from billtray.domain.queue import back_off
+from billtray.domain.reading import Supplier
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Step
+from billtray.pipeline.books.endings import end_as_duplicate, forget_plan, hand_over
+from billtray.pipeline.cases import dossiers, duplicates
+from billtray.pipeline.cases.apply import Occasion, apply
+from billtray.pipeline.cases.checks import Checks
+from billtray.pipeline.mail import labelling, outcomes
+from billtray.pipeline.step_context import Done, Next, Result, StepContext, Wait
+from billtray.store import cases, documents, entries, mails, outages, posts, suppliers, tasks
+
+_UNKNOWNS_BEFORE_BACK_OFF = 3  # one invoice that the tracker chokes on must not hold up the others
+
+
+class Exchange:
+    """With the tracker, about one case. A change to the case drops its task, so this never commits stale values."""
+
+    def __init__(self, step: StepContext) -> None:
+        assert step.task.case_id
+        self._step = step
+        self.tracker = step.adapters.tracker
+        self.checks = Checks(step.adapters)  # the orders were matched when the case became ready
+        with step.adapters.store.read() as db:
+            self.case = cases.get(db, step.task.case_id)
+            self.dossier = dossiers.for_posting(db, step.adapters, self.case)
+        # A final invoice is in the books as its remainder, so that is what is looked for there.
+        self._as_booked = self.dossier.document.showing(self.case.invoice)
+
+    @property
+    def to_reverse(self) -> Case | None:
+        """The case whose booking has to go before this one's change is complete."""
+        return next(iter([self.case] if self.case.booking else self.dossier.superseded), None)
+
+    @cached_property
+    def supplier(self) -> Supplier | None:
+        with self._step.adapters.store.read() as db:
+            return suppliers.get(db, self.case.supplier_id) if self.case.supplier_id else None
+
+    @property
+    def maybe_posted(self) -> bool:
+        """Whether it may have been posted after the backup that was restored."""
+        with self._step.adapters.store.read() as db:
+            return any(mails.get(db, each.mail_id).maybe_posted for each in outcomes.unsettled(db, self.case.id))
+
+    def rows(self) -> list[KnownInvoice] | None:
+        return duplicates.in_tracker(self._step.adapters, self._step.breaker, self._as_booked)
+
+    def judge(self, rows: list[KnownInvoice]) -> Verdict:
+        return duplicates.judge(self._step.adapters.config, rows, self._as_booked, self.supplier)
+
+    def raise_if_held(self) -> None:
+        if self._step.breaker.is_held(Service.TRACKER):
+            raise ServiceDown(Service.TRACKER, "It is in back-off.")
+
+    def is_withdrawn(self) -> bool:
+        """Looks in the mailbox at the last moment, unless a person has said that this invoice is to be booked."""
+        step = self._step
+        if self.case.decided_by or self.case.entries or not step.task.mail_id or step.adapters.config.dry_run:
+            return False
+        with step.breaker.calling(Service.MAILBOX):
+            return labelling.is_withdrawn(step.adapters, step.task.mail_id)
+
+    def withdraw(self) -> Result:
+        hand_over(self._step.db, self.checks, self.case.id)
+        return Done("not posted, because the mail was taken out of the queue")
+
+    def send(self, sent: Post) -> Result:
+        """`sent` is stored, and counts this request as unknown until the tracker says otherwise."""
+        step, answered = self._step, replace(sent, unknowns=sent.unknowns - 1)
+        try:
+            response = self._request(sent)
+        except ServiceDown:
+            posts.save(step.db, answered) if answered.unknowns else forget_plan(step.db, self.case.id)
+            step.commit()
+            raise
+        if response.reply == Reply.UNKNOWN:
+            down = ServiceDown(Service.TRACKER, response.detail)
+            step.breaker.failed(Service.TRACKER, down, hold_after=_UNKNOWNS_BEFORE_BACK_OFF)
+            step.commit(f"outcome unknown: {response.detail}")
+            return self.find_out(sent, just_sent=True)
+        outages.ended(step.db, Service.TRACKER)
+        if response.reply == Reply.SAVED:
+            return self._confirm(sent, response.reference)
+        disputed = posts.save(step.db, replace(answered, state=PostState.DISPUTED))
+        said = f"{response.reply.replace('_', ' ')}: {response.detail}"
+        if response.reply == Reply.REFUSED:
+            hand_over(step.db, self.checks, self.case.id, Hold(Reason.TRACKER_REFUSED, response.detail))
+            return Done(said)
+        step.commit(said)
+        return self.find_out(disputed)
+
+    def _request(self, sent: Post) -> Response:
+        document, booked = self.dossier.document, self.to_reverse
+        with self._step.adapters.store.read() as db:
+            file = Attachment(document.filename, document.media_type, documents.original(db, document.sha256))
+        try:
+            reference = booked.booking.reference if booked and booked.booking else None
+            return self.tracker.send(sent.key, sent.request, file, reference)
+        except ServiceDown as down:
+            self._step.breaker.failed(Service.TRACKER, down)
+            raise
+
+    def find_out(self, sent: Post, *, just_sent: bool = False) -> Result:
+        """The tracker may have it. Only a look-up, a request that can be repeated, or a person can settle that."""
+        settings = self._step.adapters.config.tracker
+        if settings is None or not self.tracker.is_remote:  # [tracker] was taken out of the config since
+            return self._hand_over()
+        rows = None if self.to_reverse else self.rows()
+        found = next((row for row in rows or [] if is_full_match(row, self.case.invoice, self.supplier)), None)
+        if sent.state == PostState.DISPUTED:
+            return self._settle_dispute(sent, found, rows)
+        if found:
+            outages.ended(self._step.db, Service.TRACKER)
+            return self._confirm(sent, found.reference)
+        # A tracker may keep no kind, and then our credit note comes back looking like an invoice.
+        kind = self.case.invoice.document_type
+        if (
+            self.judge([replace(row, document_type=row.document_type or kind) for row in rows or []]).match
+            != Match.NONE
+        ):
+            return self._hand_over()  # that row may be ours, in a form that we cannot recognise
+        proven = rows is not None and self._lookup_finds_our_last_post()
+        if rows is not None:  # the earlier of the two, in case the clock went back
+            sent = replace(sent, empty_at=min(sent.empty_at or now(), now()))
+        with self._step.adapters.store.read() as db:
+            # Before the first confirmed post nothing can prove the look-up, but the next invoice may.
+            proof_may_come = proven is None and tasks.any_yet_to_post(db)
+            course = after_unknown(
+                sent,
+                absence_counts=bool(proven),
+                honours_key=self.tracker.is_repeatable(sent.request),
+                others_went_through=posts.others_went_through(db, sent),
+                settle=settings.settle,
+                now=now(),
+            )
+        if course == Course.ASK_A_PERSON and not proof_may_come:
+            return self._hand_over()
+        if course == Course.SEND_AGAIN and not just_sent:
+            return self._send_again(sent)
+        return self._wait(sent, settings.settle if rows is not None else timedelta())
+
+    def _lookup_finds_our_last_post(self) -> bool | None:
+        """None if there is none yet."""
+        with self._step.adapters.store.read() as db:
+            last = entries.last_in_tracker(db)
+        if last is None:
+            return None
+        rows = self._step.breaker.ask_tracker(last.invoice.invoice_number or "") or []
+        return any(row.reference == last.reference or is_full_match(row, last.invoice, None) for row in rows)
+
+    def _wait(self, sent: Post, settle: timedelta) -> Result:
+        settled_at = (sent.empty_at or now()) + settle
+        pause = back_off(sent.unknowns, self._step.adapters.config.poll.every)
+        posts.save(self._step.db, sent)
+        return Wait(settled_at if settled_at > now() else now() + pause, service=Service.TRACKER)
+
+    def _send_again(self, sent: Post) -> Result:
+        self.raise_if_held()
+        if self.is_withdrawn():
+            return self.withdraw()
+        sent = posts.save(self._step.db, replace(sent, unknowns=sent.unknowns + 1, sent_at=now(), empty_at=None))
+        self._step.commit("sending again")
+        return self.send(sent)
+
+    def _settle_dispute(self, sent: Post, found: KnownInvoice | None, rows: list[KnownInvoice] | None) -> Result:
+        """Some trackers say "already have it" on the number alone. With no look-up, their word stands."""
+        db, invoice = self._step.db, self.case.invoice
+        number = invoice.invoice_number or ""
+        if (rows is not None and not found) or self.case.entries or self.dossier.document.confirmed.distinct_from:
+            detail = f"The tracker says that it has {number}, but holds no such invoice of {invoice.supplier}."
+            if not (found and sent.unknowns):
+                hold = Hold(Reason.TRACKER_REFUSED_NUMBER, detail, next(iter(rows or []), None))
+                hand_over(db, self.checks, self.case.id, hold)
+                return Done()
+        if sent.unknowns:
+            return self._confirm(sent, found.reference if found else None)
+        forget_plan(db, self.case.id)
+        row = found or KnownInvoice(None, number)
+        record = f" as record {row.reference}" if row.reference else ""
+        end_as_duplicate(db, self.checks, self.case.id, row, f"The tracker has {number} already{record}.")
+        return Done()
+
+    def _hand_over(self) -> Result:
+        hand_over(self._step.db, self.checks, self.case.id)
+        return Done("left to a person, because the outcome cannot be established")
+
+    def _confirm(self, sent: Post, reference: str | None) -> Result:
+        db = self._step.db
+        state = PostState.REVERSED if self.to_reverse else PostState.CONFIRMED
+        posts.save(db, replace(sent, state=state, reference=reference, confirmed_at=now()))
+        dossier = dossiers.for_posting(db, self._step.adapters, cases.get(db, self.case.id))
+        if self.to_reverse:  # if the case is then to be booked, that is a task of its own
+            apply(db, self.checks, taken_out(dossier, cases.get(db, self.to_reverse.id), How.POSTED), Occasion())
+            return Done("reversed in the tracker")
+        number = self.case.invoice.invoice_number or ""
+        apply(db, self.checks, entered(dossier, reference or number, How.POSTED), Occasion())
+        if posts.of_case(db, self.case.id, PostState.QUEUED):
+            tasks.add(db, Step.FOLLOW_UP, now(), case_id=self.case.id)
+        return Done(f"saved as {reference}" if reference else "saved")
+
+    def follow_up(self) -> Result:
+        """Send the next request that follows a confirmed one. It is repeatable, so it is tried until it works."""
+        step = self._step
+        with step.adapters.store.read() as db:
+            queued = posts.of_case(db, self.case.id, PostState.QUEUED)
+        if not queued or not self.case.booking:
+            return Done()
+        self.raise_if_held()
+        response = self._request(sent := queued[0])
+        if response.reply == Reply.UNKNOWN:
+            posts.save(step.db, replace(sent, unknowns=sent.unknowns + 1))
+            return Wait(now() + back_off(sent.unknowns, step.adapters.config.poll.every), service=Service.TRACKER)
+        if response.reply == Reply.REFUSED:
+            posts.forget(step.db, sent)
+            cases.note(step.db, self.case.id, DAEMON, f"{sent.name} refused", response.detail, for_digest=True)
+        else:
+            posts.save(step.db, replace(sent, state=PostState.CONFIRMED, reference=response.reference))
+        return Next(Step.FOLLOW_UP)

@@ -1,0 +1,55 @@
+"""Reads a file by rule: its e-invoice XML or text layer, or the words that OCR finds."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+from billtray.domain.content import Content
+from billtray.domain.invoice import Role
+from billtray.domain.labels import Label
+from billtray.domain.mail import XML
+from billtray.domain.reading import Context, Reading
+from billtray.domain.reasons import Reason
+from billtray.domain.steps import Step
+from billtray.pipeline.mail import outcomes
+from billtray.pipeline.step_context import Done, Next, Result, StepContext
+from billtray.store import documents, mail_files, tasks
+
+Read = Callable[[bytes, Context, Sequence[bytes]], tuple[Content, Reading]]
+
+
+def read(step: StepContext) -> Result:
+    return _read_with(step, step.adapters.reader.read)
+
+
+def ocr(step: StepContext) -> Result:
+    return _read_with(step, step.adapters.reader.ocr)
+
+
+def _read_with(step: StepContext, reader: Read) -> Result:
+    with step.adapters.store.read() as db:
+        others = [each for each in mail_files.of_mail(db, step.mail.id) if each.sha256 not in (None, step.sha256)]
+        xml = [each.sha256 for each in others if each.sha256 and documents.media_type(db, each.sha256) == XML]
+        beside = [] if not xml or step.document.media_type == XML else [documents.original(db, each) for each in xml]
+    content, reading = reader(step.data, step.reading_context, beside)
+    db, file = step.db, step.current_file()
+    if content.needs_ocr and step.task.step == Step.READ:
+        documents.update(db, step.sha256, content=content, reading=reading)
+        return Next(Step.OCR, f"{file.filename} needs OCR")
+    documents.update(db, step.sha256, content=content, reading=reading, answer=None)
+    for other in mail_files.of_mail(db, step.mail.id) if content.einvoice in beside else ():
+        if other.sha256 == hashlib.sha256(content.einvoice or b"").hexdigest() and not other.case_id:
+            outcomes.settle(db, other, None, Reason.PASSED_OVER, f"The same invoice as {file.filename}.")
+    if reading.certainly_no_invoice and not file.case_id:
+        outcomes.settle(db, file, None, Reason.NOT_AN_INVOICE)
+        outcomes.read_copies_instead(db, file)
+        return Done(f"{file.filename} is not an invoice")
+    if reading.invoice.role == Role.RECEIPT and any(each.outcome == Label.FOR_PROCESSING for each in others):
+        # A new task goes behind those of the mail's other files, so the invoice is booked and not its receipt.
+        tasks.add(db, Step.LOOKUP, step.mail.received_at, mail_id=step.mail.id, delivery_id=file.id)
+        return Done(summary(file.filename, reading))
+    return Next(Step.LOOKUP, summary(file.filename, reading))
+
+
+def summary(filename: str, reading: Reading) -> str:
+    doubts = ", ".join(dict.fromkeys(doubt.reason for doubt in reading.doubts))
+    return f"{filename} read by {reading.method}: {'sure' if reading.sure else doubts}"

@@ -1,0 +1,44 @@
+"""Bookings and reversals, and the months that are locked against them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection, bindparam, exists, select
+
+from billtray.domain.books.entries import Entry, EntryKind, How
+from billtray.store.rows import columns_of, insert, values_of
+from billtray.store.tables import entries, periods
+
+_reversal = entries.alias("reversal")
+STANDS = (entries.c.kind == EntryKind.BOOK) & ~exists().where(_reversal.c.reverses == entries.c.id)
+_ENTRIES = select(*columns_of(Entry, entries))
+_OF_CASES = _ENTRIES.where(entries.c.case_id.in_(bindparam("ids", expanding=True))).order_by(entries.c.id)
+_LOCKED = select(periods.c.month).where(periods.c.company.is_not_distinct_from(bindparam("company")))
+
+
+def of_cases(db: Connection, case_ids: Sequence[int]) -> dict[int, list[Entry]]:
+    """Oldest first."""
+    found = defaultdict(list)
+    for row in db.execute(_OF_CASES, {"ids": case_ids}):
+        found[row.case_id].append(Entry(*row))
+    return found
+
+
+def add(db: Connection, entry: Entry) -> Entry:
+    """The table refuses a second reversal of one booking."""
+    values = values_of(entry, entries)
+    del values["id"]
+    return replace(entry, id=insert(db, entries, **values))
+
+
+def last_in_tracker(db: Connection) -> Entry | None:
+    """The last standing booking that the tracker itself confirmed."""
+    row = db.execute(
+        _ENTRIES.where(STANDS, entries.c.how != How.BY_HAND).order_by(entries.c.id.desc()).limit(1)
+    ).first()
+    return Entry(*row) if row else None
+
+
+def locked_months(db: Connection, company: str | None) -> set[str]:
+    return set(db.scalars(_LOCKED, {"company": company}))

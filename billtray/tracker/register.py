@@ -1,0 +1,18 @@
+"""The built-in register. Its entries are the books, so a change needs no request."""
+
+from billtray.domain.books.tracker import Book, Request, Response, Reverse
+from billtray.domain.mail import Attachment
+
+
+class Register:
+    is_remote = False
+    can_reverse = True
+
+    def plan(self, change: Book | Reverse) -> list[Request]:
+        return []
+
+    def is_repeatable(self, request: Request) -> bool:
+        return False
+
+    def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
+        raise AssertionError("The register plans no request.")
