@@ -1,24 +1,77 @@
-"""CSV in which text from a mail stays text."""
+"""CSV and XLSX in which text from a mail stays text."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+# Whoever opens a CSV picks the separator, so a cell may begin after any mark inside our text. A sign that follows
+# a mere space is common in names ("Paper - North"), and is left alone unless it leads to a call.
+_FORMULA = re.compile(
+    r"""
+      (?:^|[;,|]) [\s"]* (?=[=+\-@＝＋－＠])
+    | [^\w'] (?=[=＝] | [+\-@＋－＠]\S{0,200}[(|!])
+    """,
+    re.VERBOSE,
+)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# Reports give these as JSON has them, as text.
+_PARSERS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("net", "tax", "total", "signed_total", "amount"), Decimal),
+    **dict.fromkeys(("issue_date", "due_date", "paid_on"), date.fromisoformat),
+    "booked_at": datetime.fromisoformat,
+}
+_FIRST_YEAR = 1901  # spreadsheets count days from 1900, and disagree about that year
+_WIDEST = 40  # characters
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([_cell(row[name]) for name in columns] for row in rows)
+    writer.writerows([_without_formulas(_as_text(row[name])) for name in columns] for row in rows)
     return text.getvalue()
 
 
-def _cell(value: object) -> str:
-    text = "" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
-    text = " ".join(text.split())
-    # A spreadsheet would run it as a formula.
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+def to_xlsx(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    """Amounts are numbers, dates are dates and times show their own zone's clock. All else is text, as it stands."""
+    from xlsxwriter import Workbook
+
+    file, widths = io.BytesIO(), [len(name) for name in columns]
+    with Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet()
+        money, day, time, text = (
+            book.add_format({"num_format": code}) for code in ("#,##0.00##", "yyyy-mm-dd", "yyyy-mm-dd hh:mm", "@")
+        )
+        sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
+        line = 0
+        for line, row in enumerate(rows, 1):
+            for place, name in enumerate(columns):
+                value, shown = row[name], _as_text(row[name])
+                if not shown:
+                    continue
+                if isinstance(value, str) and name in _PARSERS:
+                    value = _PARSERS[name](value)
+                if isinstance(value, Decimal):
+                    sheet.write_number(line, place, value, money)
+                elif isinstance(value, date) and value.year >= _FIRST_YEAR:
+                    sheet.write_datetime(line, place, value, time if isinstance(value, datetime) else day)
+                else:
+                    sheet.write_string(line, place, shown, text)
+                widths[place] = max(widths[place], len(shown))
+        for place, width in enumerate(widths):
+            sheet.set_column(place, place, min(width, _WIDEST) + 4)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, line, len(columns) - 1)
+    return file.getvalue()
+
+
+def _as_text(value: object) -> str:
+    text = "" if value is None else ", ".join(value) if isinstance(value, list | tuple) else str(value)
+    return " ".join(text.split())
+
+
+def _without_formulas(text: str) -> str:
+    return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\g<0>'", text)
