@@ -1,8 +1,9 @@
-import multiprocessing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from billtray.workers import fork_ready_made
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -15,4 +16,4 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Hundreds of sweeps start worker processes. With this they are forked ready, instead of importing it all each time.
-multiprocessing.set_forkserver_preload(["pebble", "billtray.unpack.mail", "billtray.reading.warm"])
+fork_ready_made("billtray.unpack.mail", "billtray.reading.warm")

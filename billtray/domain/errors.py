@@ -17,6 +17,10 @@ class Service(StrEnum):
     ORDERS = "orders"
     TELEGRAM = "telegram"
     EMAIL = "email"
+    READER = "reader"  # the worker processes
+    OCR = "OCR"
+    DOWNLOAD = "mail download"  # the mailbox answers, but does not hand some mail over
+    RELABELLING = "relabelling"  # the mailbox answers, but does not move some mail
 
 
 class BilltrayError(Exception):
@@ -43,6 +47,10 @@ class ServiceDown(BilltrayError):
         return self.message
 
 
+class LoginRefused(ServiceDown):
+    """Trying a wrong password again and again gets an account locked, so the pause is long."""
+
+
 class StoreDown(BilltrayError):
     """No ServiceDown, since an outage is recorded in the store. No work goes on until it is back."""
 
@@ -61,3 +69,10 @@ class Unreadable(BilltrayError):
 
 class Crashed(BilltrayError):
     """A healthy reader or model died or ran out of time on one document. The third time makes an ERROR."""
+
+
+class Bug(Crashed):
+    """Billtray's own code raised the exception that this names."""
+
+    def __str__(self) -> str:
+        return f"Billtray had an internal error ({self.args[0]})."

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 
-from billtray.domain.errors import Crashed
+from billtray.domain.errors import Crashed, Service, ServiceDown
 
 # Those for which the layout rules have vocabulary. Philippine invoices are in English.
 _LANGUAGES = ("eng", "deu", "fra", "nld", "spa", "por", "ita", "pol", "ces")
@@ -14,14 +14,27 @@ def languages() -> str:
     """The useful languages that are installed, as Tesseract takes them. Empty if there is no Tesseract."""
     if not shutil.which("tesseract"):
         return ""
-    installed = _run(["--list-langs"], b"", 30).decode(errors="replace").split()
+    installed = _require(["--list-langs"]).decode(errors="replace").split()
     return "+".join(language for language in _LANGUAGES if language in installed)
 
 
 def hocr(image: bytes, languages: str, layout: int, seconds: float) -> bytes:
     """`layout` is a page segmentation mode."""
     options = ["-l", languages, "--psm", str(layout), "--dpi", "300", "-c", "tessedit_create_hocr=1"]
-    return _run(["stdin", "stdout", *options], image, seconds)
+    try:
+        return _run(["stdin", "stdout", *options], image, seconds)
+    except (Crashed, OSError):
+        _require(["stdin", "stdout", *options], b"P5 8 8 255 " + b"\xff" * 64)  # a blank picture
+        raise
+
+
+def _require(arguments: list[str], given: bytes = b"") -> bytes:
+    """A run that no document has a part in, so that its failure is Tesseract's own."""
+    try:
+        return _run(arguments, given, 10)
+    except (Crashed, OSError) as error:
+        message = f"Tesseract cannot start, so scans wait. Install tesseract-ocr again, or remove it. {error}"
+        raise ServiceDown(Service.OCR, message) from None
 
 
 def _run(arguments: list[str], given: bytes, seconds: float) -> bytes:

@@ -20,7 +20,6 @@ from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, Doubt, Reading
 from billtray.domain.reasons import Reason
 from billtray.reading.reader import Reader
-from billtray.workers import end_promptly
 from billtray_cli.output import plain
 
 if TYPE_CHECKING:
@@ -37,7 +36,6 @@ class Outcome(NamedTuple):
 
 def read_files(paths: Sequence[Path]) -> Iterator[Outcome]:
     """One outcome for each file, in their order."""
-    end_promptly()
     config = _config_if_any()
     context = Context(today=datetime.now(config.timezone if config else None).date())
     adviser = _Adviser(config.ollama) if config and config.ollama else None
@@ -108,7 +106,7 @@ def _read_file(path: Path, reader: Reader, context: Context, adviser: _Adviser |
             content, reading = reader.ocr(data, context)
     except Unreadable as error:
         return Outcome(_failed(error.reason, error.detail))
-    except Crashed as error:
+    except (Crashed, ServiceDown) as error:
         return Outcome(_failed(Reason.READER_FAILED, str(error)))
     return Outcome(adviser.improve(reader, data, content, reading, context) if adviser else reading)
 

@@ -36,5 +36,7 @@ def _start_readers() -> None:
     """The process that workers are forked from loads the rules once, on another core, while this one loads Typer."""
     from multiprocessing import forkserver
 
-    forkserver.set_forkserver_preload(["billtray.reading.warm"])
+    from billtray.workers import fork_ready_made
+
+    fork_ready_made("billtray.reading.warm")
     forkserver.ensure_running()

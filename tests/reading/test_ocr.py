@@ -101,7 +101,7 @@ def test_each_page_has_the_time_out_to_itself(tesseract, monkeypatch):
 
 
 def test_a_hanging_tesseract_is_ended(monkeypatch, tmp_path):
-    (hanging := tmp_path / "tesseract").write_text("#!/bin/sh\nexec sleep 600\n")
+    (hanging := tmp_path / "tesseract").write_text("#!/bin/sh\ngrep -qa P5 || exec sleep 600\n")  # but not on a blank
     hanging.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     with pytest.raises(Crashed, match=r"reading\.timeout"):
