@@ -4,17 +4,19 @@ import hashlib
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError, SQLAlchemyError
 
 from billtray.domain.errors import BilltrayError, StoreDown
 
 # The server ends the session of a host that vanished, and so frees its locks, within about a minute.
 _KEEPALIVE = {"tcp_keepalives_idle": "30", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "3"}
+_SERVER_FAULTS = ("25006", "42501", "XX")  # SQLSTATE: read-only, a right withdrawn, damaged data
 
 
 class Store:
@@ -49,23 +51,8 @@ class Store:
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
         """Hold a lock across threads, processes and hosts, and say whether it was had. A holder's death frees it."""
-        if self.is_sqlite:
-            lock = FileLock(self._lock_path(name), mode=0o600, thread_local=False)
-            with self._reachable(), suppress(Timeout):
-                lock.acquire(blocking=wait, poll_interval=0.005)
-            try:
-                yield lock.is_locked
-            finally:
-                lock.release()
-            return
-        with self._reachable(), self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
-            take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
-            had = db.scalar(select(take(_number(name)))) is not False
-            try:
-                yield had
-            finally:
-                if had:
-                    db.execute(select(func.pg_advisory_unlock(_number(name))))
+        with closing(Lock(self, name)) as lock:
+            yield lock.take(wait=wait)
 
     def discard_lock(self, name: str) -> None:
         """For a lock that nobody will take again."""
@@ -83,13 +70,62 @@ class Store:
         try:
             yield
         except (DatabaseError, InterfaceError, OSError) as error:
-            # A bare DatabaseError is a damaged file. Its other subclasses are our own mistakes.
-            if isinstance(error, DatabaseError) and type(error) not in (DatabaseError, OperationalError):
+            if isinstance(error, DatabaseError) and _is_our_mistake(error):
                 raise
             cause = " ".join(str(getattr(error, "orig", error)).split())
-            where = f"in {self.folder}" if self.is_sqlite else "at store.url"
-            advice = "Check the disk's free space and the folder's owner" if self.is_sqlite else "Check the server"
+            if self.is_sqlite:
+                where, advice = f"in {self.folder}", "Check the disk's free space and the folder's owner"
+            else:
+                where, advice = "at store.url", "Check the server"
+                self.engine.dispose()  # a connection stays read-only after the server has been mended
             raise StoreDown(f"The store {where} cannot be used: {cause}. {advice}.") from None
+
+
+class Lock:
+    """A file lock with SQLite. With PostgreSQL an advisory lock, which is lost with its connection."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store = store
+        self._number = _number(name)
+        self._file = FileLock(store._lock_path(name), mode=0o600, thread_local=False) if store.is_sqlite else None
+        self._holder: Connection | None = None
+
+    def take(self, *, wait: bool = True) -> bool:
+        """Says whether it is held now. Called again, it takes back a lock that a restart of the server has freed."""
+        with self._store._reachable():
+            if self._file:
+                with suppress(Timeout):
+                    self._file.acquire(blocking=wait, poll_interval=0.005)
+                return self._file.is_locked
+            if self._holder:
+                with suppress(DBAPIError):
+                    return bool(self._holder.scalar(select(1)))
+                self.close()
+            with ExitStack() as unless_held:
+                db = unless_held.enter_context(self._store.engine.connect())
+                db.execution_options(isolation_level="AUTOCOMMIT")
+                take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+                if db.scalar(select(take(self._number))) is not False:
+                    self._holder = db
+                    unless_held.pop_all()
+            return self._holder is not None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.release(force=True)
+        db, self._holder = self._holder, None
+        if db:
+            try:
+                db.execute(select(func.pg_advisory_unlock(self._number)))
+            except SQLAlchemyError:
+                db.invalidate()  # ending the session frees the lock too
+            db.close()
+
+
+def _is_our_mistake(error: DatabaseError) -> bool:
+    """A bare DatabaseError is a damaged file."""
+    state = getattr(error.orig, "sqlstate", None) or ""
+    return type(error) not in (DatabaseError, OperationalError) and not state.startswith(_SERVER_FAULTS)
 
 
 def _number(name: str) -> int:
@@ -118,12 +154,19 @@ def _postgres(url: str) -> Engine:
         address = None
     if address is None or not address.drivername.startswith("postgres"):
         raise BilltrayError("store.url is not a PostgreSQL address. Write it like postgresql://user@host/billtray.")
-    options = " ".join(f"-c {name}={value}" for name, value in _KEEPALIVE.items())
-    return create_engine(
+    # No start-up options and no prepared statements, which PgBouncer would refuse.
+    engine = create_engine(
         address.set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 5, "tcp_user_timeout": 60_000, "options": options},
+        connect_args={"connect_timeout": 5, "tcp_user_timeout": 60_000, "prepare_threshold": None},
         pool_size=10,
         max_overflow=-1,
         pool_pre_ping=True,
         hide_parameters=True,
     )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, _: object) -> None:
+        connection.execute("; ".join(f"SET {name} = {value}" for name, value in _KEEPALIVE.items()))
+        connection.commit()
+
+    return engine

@@ -1,6 +1,7 @@
 """Claims, locks and stored values behave alike on both databases."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -112,3 +113,10 @@ def test_a_server_that_is_out_of_reach_is_an_outage_that_hides_the_password(tmp_
         pass
     assert "store.url" in str(down.value)
     assert "sesame" not in str(down.value)
+
+
+def test_the_store_works_through_pgbouncer(postgres, database, tmp_path):
+    with postgres.pooled(database) as url, closing(open_store(tmp_path, url)) as store:
+        queue(store, *range(9))
+        with store.lock("poller") as first, store.lock("poller", wait=False) as second:
+            assert (first, second, claim(store).delivery_id) == (True, False, 8)

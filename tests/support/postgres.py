@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.support.servers import free_port, require
+from tests.support.servers import free_port, listens, require, wait_until
 
 
 class Postgres:
@@ -46,6 +46,22 @@ class Postgres:
         with psycopg.connect(self.dsn(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.dsn(name)
+
+    @contextmanager
+    def pooled(self, dsn):
+        """That address through a PgBouncer with its default settings."""
+        found = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        program, port = require(found, "PgBouncer", "sudo apt-get install pgbouncer"), free_port()
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port} user=postgres\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+        )
+        with subprocess.Popen([program, "-q", "pgbouncer.ini"], user=self.user, cwd=self.folder) as process:
+            try:
+                wait_until(lambda: listens(port), "PgBouncer")
+                yield dsn.replace(f":{self.port}/", f":{port}/")
+            finally:
+                process.kill()
 
 
 @contextmanager
