@@ -16,6 +16,9 @@ class Mailbox(Protocol):
     def prepare(self) -> None:
         """Create the state labels that are missing."""
 
+    def has(self, label: Label) -> bool:
+        """Whether the label exists. A missing one lists as empty."""
+
     def under(
         self, label: Label, *, unread: bool = False, since: datetime | None = None, everywhere: bool = False
     ) -> list[str]:

@@ -125,6 +125,11 @@ class Reason(StrEnum):
         "Reading it failed three times",
         "Print it to a new PDF and mail that in, or enter it by hand.",
     )
+    NOT_DOWNLOADED = (
+        "not_downloaded",
+        "The mailbox would not hand it over",
+        "Retry it. If that fails too, open it in your mail program and forward the invoice.",
+    )
     TRACKER_REFUSED = "tracker_refused", "The tracker refused it", "Mend what the tracker objects to, then retry."
 
     # Nothing to read.

@@ -1,6 +1,7 @@
 """A Maildir++ tree, with a folder for each label."""
 
 import os
+import threading
 import time
 import uuid
 from collections.abc import Container, Iterator, Sequence
@@ -15,11 +16,12 @@ from imapclient import imap_utf7
 from billtray.config.mailbox import MaildirSettings
 from billtray.domain.labels import WAITING, Label
 from billtray.domain.mail import MAX_MAIL_BYTES, Envelope, Fetched, MailRef, Place
-from billtray.mailbox.failures import down, unreadable
+from billtray.mailbox.failures import down, withheld
 from billtray.mailbox.headers import MAX_HEAD_BYTES, envelope_of, head_of
 from billtray.mailbox.identity import Outline
 
 INBOX = ""  # the root is the inbox
+_UMASK = threading.Lock()  # it is one for all threads
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,10 @@ class MaildirMailbox:
             for folder in self._folders.values():
                 self._create(folder)
 
+    def has(self, label: Label) -> bool:
+        with self._reachable():
+            return (self._root / self._folders[label]).is_dir()
+
     def under(
         self, label: Label, *, unread: bool = False, since: datetime | None = None, everywhere: bool = False
     ) -> list[str]:
@@ -112,7 +118,7 @@ class MaildirMailbox:
                 except FileNotFoundError:
                     continue  # a mail program renamed it just now
                 except OSError as error:
-                    raise unreadable(unquote(address), str(error.strerror)) from None
+                    raise withheld(unquote(address), str(error.strerror)) from None
         return None
 
     def labels_at(self, address: str) -> frozenset[Label] | None:
@@ -175,8 +181,7 @@ class MaildirMailbox:
             path = self._root / folder / part
             if not path.is_dir():
                 root = self._root.stat()
-                path.mkdir(exist_ok=True)
-                path.chmod(root.st_mode)  # the mail server has to be able to use it too
+                _make_folder(path, root.st_mode & 0o777)  # the mail server has to be able to use it too
                 if os.geteuid() == 0:
                     os.chown(path, root.st_uid, root.st_gid)
 
@@ -261,6 +266,16 @@ class MaildirMailbox:
             return self._read(file).ref.key
         except OSError:
             return None  # fetch will report it
+
+
+def _make_folder(path: Path, mode: int) -> None:
+    """Without chmod, which would clear an inherited setgid bit, and may not set one in systemd's sandbox."""
+    with _UMASK:
+        usual = os.umask(0o777 & ~mode)
+        try:
+            path.mkdir(exist_ok=True)
+        finally:
+            os.umask(usual)
 
 
 def _folder_named(name: str) -> str:

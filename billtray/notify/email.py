@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
 
 from billtray.config.notify import SmtpSettings
+from billtray.domain.certificates import explain_refusal
 from billtray.domain.errors import Service, ServiceDown
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,8 @@ class Smtp:
                 said = said.decode(errors="replace") if isinstance(said, bytes) else said
                 cause = f"answered {error.smtp_code} {' '.join(said.split())[:200]}. Check digest.sender and the login"
             case ssl.SSLCertVerificationError():
-                cause = f"has a certificate that cannot be trusted: {error.verify_message}. Set digest.smtp.ca_file"
+                why = explain_refusal(error.verify_message)
+                cause = f"has a certificate that cannot be trusted: {why}. Set digest.smtp.ca_file"
             case _:
                 said = str(error.strerror or error).rstrip(".")
                 cause = f"cannot be used: {said}. Check digest.smtp.host, port and security"

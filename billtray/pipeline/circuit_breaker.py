@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from billtray.config import Config
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.errors import LoginRefused, Service, ServiceDown
 from billtray.domain.orders import OrderBook
 from billtray.domain.queue import back_off
 from billtray.pipeline.adapters import Adapters
@@ -15,6 +15,7 @@ from billtray.store import outages
 # Finding the database dead can take five seconds, in the lane that all mail goes through.
 _SHORTEST_PAUSE: dict[str, timedelta] = {Service.DATABASE: timedelta(seconds=30)}
 _LONGEST_PAUSE = timedelta(hours=6)  # whatever a Retry-After says
+_MOST_POLLS_SKIPPED = 30  # after a refused login
 
 
 def model_service(config: Config, url: str) -> str:
@@ -53,8 +54,10 @@ class CircuitBreaker:
         with self._adapters.store.write() as db:
             earlier = outages.current(db).get(name)
             failures = earlier.failures + 1 if earlier else 1
+            every = self._adapters.config.poll.every
             pause = max(
-                back_off(failures, self._adapters.config.poll.every) if failures >= hold_after else timedelta(),
+                every * min(2**failures, _MOST_POLLS_SKIPPED) if isinstance(down, LoginRefused) else timedelta(),
+                back_off(failures, every) if failures >= hold_after else timedelta(),
                 min(down.retry_after or timedelta(), _LONGEST_PAUSE),
                 _SHORTEST_PAUSE.get(name, timedelta()),
             )

@@ -13,8 +13,8 @@ from billtray.domain.mail import Fetched
 from billtray.domain.queue import Mail
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
-from billtray.store.rows import change, columns_of, insert, is_id, records
-from billtray.store.tables import copies, digests, mail_events, mails
+from billtray.store.rows import change, columns_of, delete, insert, is_id, records
+from billtray.store.tables import copies, deliveries, digests, mail_events, mails, outbox
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +58,17 @@ def by_key(db: Connection, key: str) -> Mail | None:
 
 def labelled(db: Connection, label: Label) -> list[Mail]:
     return records(db, Mail, mails.c.label, label)
+
+
+def failed_for(db: Connection, reason: Reason) -> list[Mail]:
+    return where(db, mails.c.label == Label.ERROR, mails.c.reason == reason)
+
+
+def remove(db: Connection, mail_id: int) -> None:
+    """Of a mail that has no task and no case."""
+    for table in (outbox, deliveries, mail_events, copies):
+        delete(db, table.c.mail_id, mail_id)
+    delete(db, mails.c.id, mail_id)
 
 
 def update(db: Connection, mail_id: int, **values: Any) -> None:

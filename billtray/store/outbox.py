@@ -24,6 +24,7 @@ class Kind(StrEnum):
     UNREAD_ERROR = "unread_error"  # under ERROR, and not by the daemon's doing
     OVERDUE = "overdue"  # a case has waited too long for its review
     NO_POLL = "no_poll"
+    NO_QUEUE = "no_queue"  # FOR-PROCESSING was renamed or deleted
     NO_MAILBOX = "no_mailbox"  # the watchdog itself cannot look
     OUTAGE = "outage"  # a service is on record as down
     NO_DIGEST = "no_digest"

@@ -13,6 +13,7 @@ class StateKey(StrEnum):
     HISTORY_UNTIL = "history_until"  # older mail under a final label is the work of another tool
     INTAKE_SINCE = "intake_since"
     LAST_POLL = "last_poll"  # the last one that worked
+    QUEUE_LOST = "queue_lost"  # when a poll last found FOR-PROCESSING gone, and made it again
     FIRST_CHECK = "first_check"  # of the watchdog, which misses no poll or digest from before it
     LAST_CHECK = "last_check"
     INTAKE_PAUSED = "intake_paused"  # since when

@@ -16,6 +16,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 
 from billtray.config.tracker import TrackerSettings
 from billtray.deadline import Deadline
+from billtray.domain.certificates import explain_refusal
 from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.text import one_line
 
@@ -101,6 +102,7 @@ class Link:
         if sent:
             raise NoReply(cause)
         untrusted = "CERTIFICATE_VERIFY_FAILED" in cause
+        cause = explain_refusal(cause) if untrusted else cause
         advice = "Set tracker.ca_file, or renew its certificate" if untrusted else "Check its address and that it is up"
         raise down(f"Cannot reach the tracker at {urlsplit(url).hostname}: {cause}. {advice}.", needs_person=untrusted)
 

@@ -49,7 +49,7 @@ def test_prepare_creates_each_label_once(site, connect, prefix):
     box.prepare()
     box.prepare()
     created = {name.replace(".", "/") for name in set(box.label_names()) - set(before)}
-    assert created == {prefix + label for label in Label}
+    assert created - {prefix.rstrip("/")} == {prefix + label for label in Label}
 
 
 def test_mail_is_listed_by_arrival(site, box):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from billtray.domain.errors import ServiceDown, Unreadable
+from billtray.domain.errors import ServiceDown
 from billtray.domain.labels import Label
 from tests.mailbox.mails import NOON, QUEUE, mail, queued, subjects
 
@@ -62,7 +62,7 @@ def test_one_unreadable_file_is_no_outage(maildir_site, box, monkeypatch):
         return real_open(path, *arguments, **options)
 
     monkeypatch.setattr(Path, "open", refusing_open)
-    with pytest.raises(Unreadable, match="Permission denied"):
+    with pytest.raises(ServiceDown, match="Permission denied"):
         box.fetch(bad.address)
     assert subjects(box, [bad.address, good.address]) == ["", "Good"]
     assert box.move(bad, Label.ERROR)
@@ -71,3 +71,10 @@ def test_one_unreadable_file_is_no_outage(maildir_site, box, monkeypatch):
 def test_a_missing_intake_folder_is_reported(maildir_site, connect):
     with pytest.raises(ServiceDown, match=r"mailbox\.intake"):
         connect(maildir_site, intake="Invoices").intake(NOON)
+
+
+def test_new_folders_are_shared_like_the_root_without_chmod(maildir_site, box, monkeypatch):
+    maildir_site.path.chmod(0o2770)
+    monkeypatch.delattr(Path, "chmod")  # systemd's RestrictSUIDSGID refuses it
+    box.prepare()
+    assert (maildir_site.folder("REVIEW") / "new").stat().st_mode & 0o7777 == 0o2770

@@ -135,9 +135,9 @@ class GmailSite(Site):
         self._refresh_tokens.clear()
         self._access_tokens.clear()
 
-    def fail(self, status, reason, times=1, method=None):
+    def fail(self, status, reason, times=1, method=None, message=None):
         """The next requests, or the next of one method. The client tries a 429 or a 5xx three times."""
-        self._failures += [(method, Failure(status, reason))] * times
+        self._failures += [(method, Failure(status, reason, message))] * times
 
     def rate_limit(self, times=1):
         self.fail(429, "rateLimitExceeded", times)

@@ -1,8 +1,10 @@
 """Calls to the Gmail API: within its quota, and with each failure told apart."""
 
+import re
 import ssl
 import time
-from datetime import timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from http.client import HTTPException
 from pathlib import Path
@@ -16,8 +18,11 @@ from googleapiclient.errors import HttpError
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
+from billtray.clock import now
 from billtray.config.mailbox import GmailSettings
+from billtray.domain.certificates import explain_refusal
 from billtray.domain.errors import Service, ServiceDown
 from billtray.mailbox.failures import down
 from billtray.mailbox.gmail.token import SIGN_IN_AGAIN, TokenFile
@@ -34,13 +39,18 @@ _UNITS = {
     "messages.send": 100,
 }
 _TIMEOUT = 60
-_RETRIES = 2  # of a rate limit or a 5xx, within six seconds. Anything longer is the pipeline's to wait out
+_TRIES = 3  # of a failure that may pass, within six seconds. Anything longer is the pipeline's to wait out
 
 
 class Rejected(ServiceDown):
     """Gmail objects to this one request. An outage, unless the caller knows what the status means here."""
 
     status: int
+
+
+def _may_pass(error: BaseException) -> bool:
+    """Within seconds. A wait that Gmail has named is kept, since requests during it prolong it."""
+    return type(error) is ServiceDown and not error.needs_person and error.retry_after is None
 
 
 class GmailApi:
@@ -52,12 +62,21 @@ class GmailApi:
         self._http = httplib2.Http(timeout=_TIMEOUT)
 
     def call(self, method: str, **arguments: object) -> Json:
+        retrying = Retrying(
+            retry=retry_if_exception(_may_pass),
+            # A second try of a send that timed out could deliver it twice.
+            stop=stop_after_attempt(1 if method == "messages.send" else _TRIES),
+            wait=wait_random_exponential(multiplier=2),
+            reraise=True,
+        )
+        return retrying(self._call_once, method, arguments)
+
+    def _call_once(self, method: str, arguments: dict[str, object]) -> Json:
         http = AuthorizedHttp(self._token.credentials(), self._http)
         self._wait_for_quota(_UNITS[method])
         request = _methods(self._url)[method](userId="me", **arguments)
         try:
-            # A second try of a send that timed out could deliver it twice.
-            answer = request.execute(http=http, num_retries=0 if method == "messages.send" else _RETRIES)
+            answer = request.execute(http=http)
         except HttpError as error:
             raise _explain(error) from None
         except (GoogleAuthError, OSError, HTTPException, httplib2.HttpLib2Error, ValueError, TypeError) as error:
@@ -73,6 +92,8 @@ class GmailApi:
 
     def _wait_for_quota(self, units: int) -> None:
         while not _limiter.hit(self._quota, self._account, cost=units):
+            if _limiter.get_window_stats(self._quota, self._account).reset_time > time.time() + 61:
+                _limiter.clear(self._quota, self._account)  # the clock was set back
             time.sleep(0.25)
 
 
@@ -90,10 +111,9 @@ def _methods(url: str) -> dict[str, Any]:
 def _explain(error: HttpError) -> ServiceDown:
     status, said = error.status_code, " ".join(str(error.reason).split())[:300].rstrip(".")
     if status == 429 or (status == 403 and b"ratelimitexceeded" in error.content.lower()):
-        wait = error.resp.get("retry-after", "")
         return down(
             f"Gmail is limiting requests: {said}. If this lasts, lower mailbox.units_per_minute.",
-            retry_after=timedelta(seconds=int(wait) if wait.isdecimal() else 60),
+            retry_after=_wait_named(error),
         )
     if status == 401:
         return down(f"Gmail refuses the token: {said}. {SIGN_IN_AGAIN}", needs_person=True)
@@ -104,11 +124,21 @@ def _explain(error: HttpError) -> ServiceDown:
             needs_person=True,
         )
     failure = f"Gmail answered {status}: {said}."
-    if status >= 500:
+    if status >= 500 or b"failedprecondition" in error.content.lower().replace(b"_", b""):
         return down(f"{failure} This usually passes; if not, see Google's status page.")
     rejected = Rejected(Service.MAILBOX, f"{failure} Check mailbox.intake and mailbox.label_prefix.")
     rejected.status = status
     return rejected
+
+
+def _wait_named(error: HttpError) -> timedelta | None:
+    """Gmail names it in a header, or as "Retry after 2026-03-09T08:15:00.000Z" in its message."""
+    if (seconds := error.resp.get("retry-after", "")).isdecimal():
+        return timedelta(seconds=min(int(seconds), 86400))
+    if named := re.search(r"(?i)retry after (\d{4}-\d\d-\d\dT[\d:.]+)Z", error.content.decode(errors="replace")):
+        with suppress(ValueError):
+            return max(datetime.fromisoformat(named[1]).replace(tzinfo=UTC) - now(), timedelta())
+    return None
 
 
 def _explain_no_answer(error: Exception, url: str) -> ServiceDown:
@@ -119,8 +149,10 @@ def _explain_no_answer(error: Exception, url: str) -> ServiceDown:
             needs_person=True,
         )
     if isinstance(error, ssl.SSLCertVerificationError):
-        message = f"The certificate of {url} cannot be trusted: {error.verify_message}. Check the clock and any proxy."
-        return down(message, needs_person=True)
+        why = explain_refusal(error.verify_message)
+        return down(
+            f"The certificate of {url} cannot be trusted: {why}. Check the clock and any proxy.", needs_person=True
+        )
     # The libraries' own texts may quote a request or an answer, with a token in it.
     cause = getattr(error, "strerror", None) or type(error).__name__
-    return down(f"Cannot reach Gmail at {url}: {cause}. Check the network.")
+    return down(f"Cannot reach Gmail at {url}: {cause}. Check the network and any proxy.")

@@ -45,6 +45,11 @@ def _flow(client_file: Path) -> InstalledAppFlow:
     how = 'In the Cloud console, create an OAuth client of the type "Desktop app" and download its JSON.'
     try:
         client = {"installed": json.loads(client_file.read_bytes())["installed"]}
+        if not client["installed"].get("client_secret"):
+            raise BilltrayError(
+                f"{client_file} has no client_secret. Google gives it only when it is made: in the Cloud console, "
+                "add a secret to the client, and download the JSON at once."
+            )
         return InstalledAppFlow.from_client_config(client, [SCOPE])
     except OSError as error:
         raise BilltrayError(f"Cannot read {client_file}: {error.strerror}. {how}") from None

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Collection
+from contextlib import suppress
 
 from billtray.domain.labels import Label
 from billtray.mailbox.failures import down
@@ -51,12 +52,19 @@ class LabelIds:
         if id_ := self.existing(label):
             return id_
         name = self._prefix + label
+        for slash in re.finditer("/", name):  # Gmail nests a label only under one that exists
+            if not self.named(parent := name[: slash.start()]):
+                with suppress(Rejected):  # a reserved name; the label then shows with its slash
+                    self._create(parent)
         try:
-            id_ = str(self._api.call("labels.create", body={"name": name})["id"])
+            return self._create(name)
         except Rejected as error:
             if id_ := self.existing(label):
                 return id_  # another process was quicker
             raise down(f"Cannot create the label {name}. {error}", needs_person=True) from None
+
+    def _create(self, name: str) -> str:
+        id_ = str(self._api.call("labels.create", body={"name": name})["id"])
         self.names[id_] = name
         return id_
 

@@ -1,6 +1,7 @@
 """The Gmail mailbox. A mail's address and its key are both its Gmail id, which never changes."""
 
 import base64
+import difflib
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ from typing import TypeVar
 from billtray.config.mailbox import GmailSettings
 from billtray.domain.labels import WAITING, Label
 from billtray.domain.mail import MAX_MAIL_BYTES, Envelope, Fetched, MailRef, Place
-from billtray.mailbox.failures import down, unreadable
+from billtray.mailbox.failures import down, withheld
 from billtray.mailbox.gmail.api import GmailApi, Json, Rejected
 from billtray.mailbox.gmail.labels import LabelIds
 from billtray.mailbox.headers import ENVELOPE_FIELDS, envelope_of, head_of
@@ -22,6 +23,7 @@ from billtray.mailbox.identity import GMAIL_ID, gmail_link
 T = TypeVar("T")
 
 _SEARCH_TRUSTED_SECONDS = 3600  # then the queue is listed by its id again, so no quirk of the search can hide mail
+_SEARCH_SYNTAX = re.compile(r'\w:\S|^[("{]| OR ')
 
 
 class GmailMailbox:
@@ -46,6 +48,9 @@ class GmailMailbox:
         self._labels.refresh()
         for label in Label:
             self._labels.created(label)
+
+    def has(self, label: Label) -> bool:
+        return self._labels.existing(label) is not None
 
     def under(
         self, label: Label, *, unread: bool = False, since: datetime | None = None, everywhere: bool = False
@@ -83,9 +88,23 @@ class GmailMailbox:
 
     def _intake_search(self, since: datetime) -> tuple[str | None, str]:
         """The intake's id if it is a label, and the query for its new mail."""
-        folder = self._labels.named(self._intake or "")
+        folder = self._intake_label(self._intake or "")
         unlabelled = [f"-{self._labels.term(id_)}" for id_ in self._labels.states().values()]
         return folder, " ".join([*([] if folder else [f"({self._intake})"]), _after(since), "-in:drafts", *unlabelled])
+
+    def _intake_label(self, name: str) -> str | None:
+        """None if the intake is a search. Bare words are not one, or a mistyped label would match any mail's text."""
+        if (id_ := self._labels.named(name)) or _SEARCH_SYNTAX.search(name):
+            return id_
+        self._labels.refresh()
+        if id_ := self._labels.named(name):
+            return id_
+        close = difflib.get_close_matches(name, self._labels.names.values(), n=1)
+        raise down(
+            f"Gmail has no label {name}{f'; did you mean {close[0]}?' if close else '.'} Create it, or correct "
+            f"mailbox.intake. To search for these words instead, write ({name}).",
+            needs_person=True,
+        )
 
     def _search_for_both(self, since: datetime) -> str | None:
         """None where the search might spell one of the two labels otherwise than we do."""
@@ -111,18 +130,14 @@ class GmailMailbox:
     def fetch(self, address: str) -> Fetched | None:
         # Asking which mails are too large costs a quarter of asking how large this one is.
         too_large = address in self._list([], f"larger:{MAX_MAIL_BYTES}", everywhere=True)
-        try:
-            message = self._headers(address) if too_large else self._get(address, format="raw")
-        except Rejected as error:
-            self.check()  # raises if the fault is the account's, and not this mail's
-            raise unreadable(address, f"Gmail answered {error.status}") from None
+        message = self._headers(address) if too_large else self._get(address, format="raw")
         if message is None or _trashed(message):
             return None
         ref = MailRef(address, address)
         if too_large:
             return Fetched(ref, _envelope(message, _head(message)), None)
         if "raw" not in message:
-            raise unreadable(address, "it came empty")
+            raise withheld(address, "it came empty")
         raw = base64.urlsafe_b64decode(message.pop("raw") + "==")
         return Fetched(ref, _envelope(message, head_of(raw)), raw if len(raw) <= MAX_MAIL_BYTES else None)
 

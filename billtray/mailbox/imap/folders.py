@@ -7,9 +7,9 @@ from datetime import datetime
 from imapclient import DELETED
 from imapclient.exceptions import IMAPClientError
 
-from billtray.domain.errors import Unreadable
 from billtray.domain.labels import Label
 from billtray.domain.mail import Envelope, Fetched, MailRef, Place
+from billtray.mailbox.failures import withheld
 from billtray.mailbox.headers import envelope_of
 from billtray.mailbox.identity import Outline
 from billtray.mailbox.imap.session import ENVELOPE, INBOX, OUTLINE, Criteria, Mail, Session
@@ -33,7 +33,11 @@ class Folders:
         return [self._address(folder, mail.uid) for mail in self._session.oldest_first(since)] if folder else []
 
     def also_processed(self, addresses: Sequence[str]) -> set[str]:
-        queued = {address: _likeness(mail) for address, mail in self._mails_at(addresses, OUTLINE) if not mail.refusal}
+        queued = {}
+        for address, mail in self._mails_at(addresses, OUTLINE):
+            if mail.refusal:  # unknown must not look like new
+                raise withheld(address, mail.refusal)
+            queued[address] = _likeness(mail)
         if not queued or not self._session.open(self._folders[Label.PROCESSED]):
             return set()
         sizes = {outline.size for outline, _ in queued.values()}
@@ -69,8 +73,8 @@ class Folders:
             return self._session.search(*_sized(outline.size))
 
         def by_message_id() -> list[int]:
-            searchable = outline.message_id and outline.message_id.isascii()
-            return self._session.search("HEADER", "Message-ID", outline.message_id) if searchable else by_size()
+            searchable = outline.message_id and outline.message_id.isascii() and outline.message_id.isprintable()
+            return self._session.search_header("Message-ID", outline.message_id) if searchable else by_size()
 
         # Sizes are quick to search, but some servers only estimate them. The second search also catches a mail that
         # was moved, during the first, into a folder that had been searched already.
@@ -144,10 +148,7 @@ class Folders:
                         yield Place(self._address(folder, mail.uid), frozenset({label}))
 
     def _key(self, mail: Mail) -> str | None:
-        try:
-            whole = self._session.download(mail)
-        except Unreadable as error:
-            raise IMAPClientError(error.detail) from None  # it may be the mail that is sought, so there is no answer
+        whole = self._session.download(mail)
         return mail.outline.key(whole.raw) if whole else None
 
     def _address(self, open_folder: str, uid: int) -> str:

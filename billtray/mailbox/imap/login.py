@@ -9,6 +9,7 @@ from imapclient import IMAPClient
 from imapclient.exceptions import CapabilityError, IMAPClientAbortError, IMAPClientError, LoginError
 
 from billtray.config.mailbox import ImapSettings
+from billtray.domain.certificates import explain_refusal
 from billtray.domain.errors import ServiceDown
 from billtray.mailbox.failures import down
 
@@ -57,7 +58,7 @@ def explain(error: Exception, settings: ImapSettings) -> ServiceDown:
     match error:
         case ssl.SSLCertVerificationError():
             problem = (
-                f"has a certificate that cannot be trusted: {error.verify_message}. "
+                f"has a certificate that cannot be trusted: {explain_refusal(error.verify_message)}. "
                 "Check mailbox.host, or name its authority in mailbox.ca_file."
             )
         case ssl.SSLError(reason="WRONG_VERSION_NUMBER" | "RECORD_LAYER_FAILURE"):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from imapclient.exceptions import IMAPClientAbortError
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from billtray.config.mailbox import ImapSettings
-from billtray.domain.errors import ServiceDown
+from billtray.domain.errors import LoginRefused
 from billtray.domain.labels import Label
 from billtray.domain.mail import Envelope, Fetched, MailRef, Place
 from billtray.mailbox.imap.folders import Folders
@@ -32,6 +32,9 @@ class ImapMailbox:
 
     def prepare(self) -> None:
         self._run(Session.create_state_folders)
+
+    def has(self, label: Label) -> bool:
+        return self._run(lambda session: session.open(session.state_folders[label]))
 
     def under(
         self, label: Label, *, unread: bool = False, since: datetime | None = None, everywhere: bool = False
@@ -72,14 +75,15 @@ class ImapMailbox:
         try:
             self._session = self._session or Session(self._settings)
             return work(self._session)
-        except ServiceDown:
-            self.close()
-            raise
         except FAILURES as error:
-            self.close()
+            if type(error) is not IMAPClientError:  # after a plain refusal the connection is still good
+                self.close()
             if reused and isinstance(error, OSError | IMAPClientAbortError):
                 return self._run(work)  # servers drop idle connections, and all work is safe to repeat
-            raise explain(error, self._settings) from None
+            failure = explain(error, self._settings)
+            if isinstance(error, LoginError) and failure.needs_person:
+                failure = LoginRefused(failure.service, failure.message, needs_person=True)
+            raise failure from None
 
 
 def _labels(session: Session) -> Folders | GmailLabels:

@@ -1,6 +1,8 @@
 """One logged-in IMAP connection. It never sends EXPUNGE or CLOSE, which destroy other people's deleted mail."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -13,7 +15,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 from billtray.config.mailbox import ImapSettings
 from billtray.domain.labels import Label
 from billtray.domain.mail import MAX_MAIL_BYTES
-from billtray.mailbox.failures import down, unreadable
+from billtray.mailbox.failures import down, withheld
 from billtray.mailbox.headers import ENVELOPE_FIELDS, MAX_HEAD_BYTES, head_of
 from billtray.mailbox.identity import Outline
 from billtray.mailbox.imap.login import TEMPORARY, hang_up, log_in
@@ -26,6 +28,7 @@ _BODY = ("BODY.PEEK[]",)
 
 _UIDS_A_FETCH = 500  # servers limit the length of a command
 _TERMS_A_SEARCH = 20  # and how deep ORs may nest
+_OVERLOADED = re.compile(r"\[LIMIT\]|throttl|too many", re.IGNORECASE)  # more commands would make it worse
 _NO_DATE = datetime.fromtimestamp(0, UTC)
 
 Criteria = list[str | int]
@@ -109,7 +112,8 @@ class Session:
                     "Create it by hand, or change mailbox.label_prefix."
                 ) from None
         else:
-            self.client.subscribe_folder(folder)  # many mail programs show no others
+            with suppress(IMAPClientError):  # Proton Bridge has subscribed to it already, and refuses to again
+                self.client.subscribe_folder(folder)  # many mail programs show no others
 
     def creating(self, folder: str, command: Callable[[], T]) -> T:
         """Run a command that needs this folder, and create it if that is why the command fails."""
@@ -150,6 +154,11 @@ class Session:
     def search(self, *criteria: str | int) -> list[int]:
         return sorted(self.client.search(["UNDELETED", *criteria]))
 
+    def search_header(self, name: str, text: str) -> list[int]:
+        """For printable ASCII. The client would quote the text only for a space, and not for a bracket or a star."""
+        quoted = text.replace("\\", "\\\\").replace('"', '\\"')
+        return sorted(self.client.search(f'UNDELETED HEADER {name} "{quoted}"'))
+
     def search_any(self, terms: Sequence[Criteria]) -> list[int]:
         found: set[int] = set()
         for start in range(0, len(terms), _TERMS_A_SEARCH):
@@ -188,11 +197,7 @@ class Session:
         folder, write = self._opened
         if not (self.open(folder, write=write) and mail.uid in self.search("UID", mail.uid)):
             return None
-        cause = whole.refusal or "it came empty"
-        others = [uid for uid in self.search() if uid != mail.uid][-3:]
-        if others and all(other.refusal for other in self.mails(others, ["BODY.PEEK[]<0.1>"])):
-            raise IMAPClientError(cause)  # the server's fault, then, and not this mail's
-        raise unreadable(f"{mail.uid} in {folder}", cause)
+        raise withheld(f"{mail.uid} in {folder}", whole.refusal or "it came empty")
 
     def move(self, uid: int, target: str) -> tuple[int, int] | None:
         """The new UIDVALIDITY and UID, if the server tells. That spares opening the target, which may be huge."""
@@ -213,7 +218,7 @@ class Session:
             answer = self.client.fetch(uids, ["FLAGS", "INTERNALDATE", *items])
         except IMAPClientError as refusal:
             hung_up = isinstance(refusal, IMAPClientAbortError)
-            if TEMPORARY.search(str(refusal)) or (hung_up and "FETCH failed" not in str(refusal)):
+            if _OVERLOADED.search(str(refusal)) or (hung_up and "FETCH failed" not in str(refusal)):
                 raise
             self._reopen(reconnect=hung_up)  # Dovecot refuses by hanging up
             if len(uids) == 1:
@@ -237,9 +242,18 @@ class Session:
         delimiters = [delimiter for _, delimiter, _ in self.client.list_folders(pattern=INBOX) if delimiter]
         return "", delimiters[0].decode() if delimiters else "/"
 
+    @cached_property
+    def _is_proton_bridge(self) -> bool:
+        """It has Folders and Labels, which hold no mail themselves, and allows no folder of ours beside them."""
+        top = {name: {flag.lower() for flag in flags} for flags, _, name in self.client.list_folders(pattern="%")}
+        ours = (self._settings.label_prefix + Label.FOR_PROCESSING).partition("/")[0]
+        return ours not in top and all(rb"\noselect" in top.get(name, ()) for name in ("Folders", "Labels"))
+
     def _full_name(self, name: str) -> str:
         """People write a slash between folders, whatever their server uses."""
         if name.upper() == INBOX:
             return INBOX
         prefix, delimiter = self._namespace
+        if not prefix and not name.startswith(("Folders/", "Labels/")) and self._is_proton_bridge:
+            prefix = f"Folders{delimiter}"
         return prefix + name.replace("/", delimiter).removeprefix(prefix)

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
 from billtray.clock import now
 from billtray.domain.cases.case import State
+from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.labels import RETRIABLE, WAITING, Label, label_of
 from billtray.domain.mail import MailRef, Place
 from billtray.domain.steps import Step
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.mail import outcomes
+from billtray.pipeline.mail.setbacks import Setbacks
 from billtray.store import cases, copies, mail_files, mails, tasks
 from billtray.store.copies import Copy
 
@@ -34,34 +37,38 @@ def pending(db: Connection) -> list[tuple[Copy, Label]]:
     return moves
 
 
-def sync(adapters: Adapters, go_on: Callable[[], bool] = lambda: True) -> None:
-    """Finish every pending label change, asking before each whether to go on. The caller is the one poller."""
+def sync(adapters: Adapters, setbacks: Setbacks | None = None, go_on: Callable[[], bool] = lambda: True) -> None:
+    """Make every pending label change, asking before each whether to go on. The caller is the one poller."""
     if adapters.config.dry_run:
         return
+    setbacks = setbacks or Setbacks(Service.RELABELLING)
     for _ in range(2):  # a copy that had moved is found in the first round, and relabelled in the second
         with adapters.store.read() as db:
-            moves = pending(db)
-        lost = [copy for copy, label in moves if go_on() and not _move(adapters, copy, label)]
-        if not lost:
-            return
+            moves = {(copy.address, label): partial(_move, adapters, copy, label) for copy, label in pending(db)}
+        if not [item for item, move in moves.items() if go_on() and setbacks.attempt(adapters, item, move)]:
+            break
+    setbacks.report(adapters, moves)
 
 
-def _move(adapters: Adapters, copy: Copy, label: Label) -> bool:
+def _move(adapters: Adapters, copy: Copy, label: Label) -> None:
     with adapters.store.lock(MOVING):
         address: str | None = copy.address
         if copy.label != label or label == Label.ERROR:  # a second ERROR must be unread again
             # Gmail would relabel a mail that a person has just taken out of the queue, so look first.
             look_first = copy.label is not None and (copy.label in WAITING or label in WAITING)
             gone = look_first and not adapters.mailbox.labels_at(copy.address)
-            address = None if gone else adapters.mailbox.move(copy.ref, label)
+            try:
+                address = None if gone else adapters.mailbox.move(copy.ref, label)
+            except ServiceDown as down:
+                down.message = f"Cannot move a mail to {label}. {down}"
+                raise
         if address is None:
-            _look_for(adapters, copy)
-            return False
+            return _look_for(adapters, copy)
         with adapters.store.write() as db:
             copies.drop(db, [copy.address])
             moved_on = mails.get(db, copy.mail_id).label not in (copy.wanted, None)
             copies.keep(db, copy.mail_id, address, label, stale=moved_on)
-    return True
+    return None
 
 
 def is_withdrawn(adapters: Adapters, mail_id: int) -> bool:

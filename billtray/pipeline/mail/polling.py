@@ -1,28 +1,27 @@
 """One look at the mailbox: finish pending labels, then take in what is new, oldest first."""
 
-import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from datetime import UTC, datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
 from billtray.clock import now
-from billtray.domain.errors import Service, Unreadable
+from billtray.domain.errors import Service
 from billtray.domain.labels import FINAL, RETRIABLE, WAITING, Label
 from billtray.domain.mail import MAX_MAIL_BYTES, Fetched, MailRef
-from billtray.domain.queue import Mail
+from billtray.domain.queue import STRIKES, Mail
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.circuit_breaker import CircuitBreaker
 from billtray.pipeline.mail import actions as mail_actions
-from billtray.pipeline.mail import labelling, outcomes
+from billtray.pipeline.mail import labelling, outcomes, undownloaded
+from billtray.pipeline.mail.setbacks import Setbacks
 from billtray.pipeline.monitoring.backlog import intake_since
 from billtray.store import copies, documents, mail_files, mails, system_state, tasks
 from billtray.store.system_state import StateKey
-
-log = logging.getLogger(__name__)
 
 POLLER = "poller"  # the lock that keeps polls from overlapping, across processes and hosts
 _LONG_AGO = datetime(1980, 1, 1, tzinfo=UTC)
@@ -32,12 +31,17 @@ _LABEL_EVERY = 0.5  # seconds: a long backlog shows its progress while it is sti
 class Poller:
     def __init__(self, after_each: Callable[[], bool] = lambda: True) -> None:
         """`after_each` is called for every mail that is taken in or relabelled, and says whether to go on."""
-        self._after_each = after_each
+        self.after_each = after_each
+        self.downloads = Setbacks(Service.DOWNLOAD)
+        self.moves = Setbacks(Service.RELABELLING)
         self._is_first = True
+        self._has_tried = False
 
     def poll(self, adapters: Adapters) -> None:
-        with adapters.store.lock(POLLER), CircuitBreaker(adapters).calling(Service.MAILBOX, even_if_down=True):
-            self._is_first = not _Poll(adapters, self._after_each, self._is_first).run() and self._is_first
+        """Only the first ignores the mailbox's back-off: the config may have been mended since."""
+        insist, self._has_tried = not self._has_tried, True
+        with adapters.store.lock(POLLER), CircuitBreaker(adapters).calling(Service.MAILBOX, even_if_down=insist):
+            self._is_first = not _Poll(adapters, self, self._is_first).run() and self._is_first
 
     def sync_labels(self, adapters: Adapters, *, insist: bool = False) -> None:
         """Between polls. Unless it insists, this yields to another poller, and waits out an outage."""
@@ -47,30 +51,37 @@ class Poller:
         with adapters.store.lock(POLLER, wait=insist) as ours:
             if ours:
                 with CircuitBreaker(adapters).calling(Service.MAILBOX, even_if_down=insist):
-                    labelling.sync(adapters, self._after_each)
+                    labelling.sync(adapters, self.moves, self.after_each)
 
 
 class _Poll:
-    def __init__(self, adapters: Adapters, after_each: Callable[[], bool], is_first: bool) -> None:
+    def __init__(self, adapters: Adapters, poller: Poller, is_first: bool) -> None:
         self._adapters = adapters
-        self._after_each = after_each
+        self._poller = poller
         self._is_first = is_first
         self._labelled_at = 0.0
+        self._chores = Setbacks(Service.MAILBOX)  # whatever of these fails is met again by the next poll
+        self._unchecked: set[str] = set()  # queued, and not yet looked for under PROCESSED
+        self._at_fault: set[Hashable] = set()  # failed, and another mail has been downloaded since
         with adapters.store.read() as db:
             self._paused = system_state.get(db, StateKey.INTAKE_PAUSED)
             self._restored = system_state.moment(db, StateKey.RESTORED)
             self._restored_at = system_state.moment(db, StateKey.RESTORED_AT) if self._restored else None
+            self._has_polled = system_state.get(db, StateKey.LAST_POLL) is not None
 
     def run(self) -> bool:
         """Says whether all that was waiting has been taken in."""
-        if self._is_first:
+        if not self._has_polled:
             self._begin()
         self._sync()
+        undownloaded.forget_requeued(self._adapters)
         with self._adapters.store.read() as db:
             since = intake_since(db, self._adapters.config)
         queued, intake = self._adapters.mailbox.waiting(since)
+        if self._has_polled and not self._adapters.config.dry_run:
+            self._mend_labels(queued)
         self._notice_withdrawals(set(queued))
-        complete = not self._paused and self._take_all(queued, intake)
+        complete = not self._paused and self._take_all(self._new_mail(queued, intake))
         with self._adapters.store.write() as db:
             system_state.record(db, StateKey.LAST_POLL, now())
             if self._restored and complete:
@@ -78,7 +89,7 @@ class _Poll:
         return complete
 
     def _sync(self) -> None:
-        labelling.sync(self._adapters, self._after_each)
+        labelling.sync(self._adapters, self._poller.moves, self._poller.after_each)
         self._labelled_at = time.monotonic()
 
     def _begin(self) -> None:
@@ -98,16 +109,25 @@ class _Poll:
         if not adapters.config.dry_run:
             adapters.mailbox.prepare()
 
+    def _mend_labels(self, queued: list[str]) -> None:
+        """What lay under a lost queue is out of sight, so the watchdog has to know even after it is made again."""
+        is_lost = not queued and not self._adapters.mailbox.has(Label.FOR_PROCESSING)
+        if is_lost:
+            with self._adapters.store.write() as db:
+                system_state.record(db, StateKey.QUEUE_LOST, now())
+        if is_lost or self._is_first:
+            self._adapters.mailbox.prepare()
+
     def _notice_withdrawals(self, queued: set[str]) -> None:
         if self._adapters.config.dry_run:  # the tool that runs beside a dry run takes mail out of the queue all day
             return
         with self._adapters.store.read() as db:
             missing = {each.mail_id for each in copies.under(db, Label.FOR_PROCESSING) if each.address not in queued}
         for mail_id in sorted(missing):
-            labelling.is_withdrawn(self._adapters, mail_id)
+            self._chores.attempt(self._adapters, mail_id, partial(labelling.is_withdrawn, self._adapters, mail_id))
 
-    def _take_all(self, queued: list[str], intake: list[str]) -> bool:
-        """Says whether it got to the end."""
+    def _new_mail(self, queued: list[str], intake: list[str]) -> dict[str, Label | None]:
+        """The addresses to take in, in order, with the label that each was found under."""
         mailbox = self._adapters.mailbox
         found: list[tuple[str, Label | None]] = []
         if queued or self._is_first:  # so that an idle poll is one request
@@ -123,15 +143,36 @@ class _Poll:
             with self._adapters.store.read() as db:
                 known = copies.known_addresses(db, intake)
             found += [(address, None) for address in intake if address not in known]
-        for address, label in found:
-            self._take(address, label)
-            if time.monotonic() - self._labelled_at > _LABEL_EVERY:
-                self._sync()
-                with self._adapters.store.write() as db:
-                    system_state.record(db, StateKey.LAST_POLL, now())  # a long download is not a stall
-            if not self._after_each():
+        new: dict[str, Label | None] = {}
+        for address, label in found:  # on Gmail a mail can be under several
+            new.setdefault(address, label)
+        return new
+
+    def _take_all(self, new: dict[str, Label | None]) -> bool:
+        """Says whether it got to the end. A mail that keeps failing although a later one works is set aside."""
+        adapters, downloads = self._adapters, self._poller.downloads
+        for address, label in new.items():
+            downloads.attempt(adapters, address, partial(self._take, address, label))
+            if not self._goes_on():
                 return False
-        return True
+        for address, label in new.items():
+            while address in self._at_fault and (setback := downloads.failed.get(address)):
+                if setback.failures >= STRIKES:
+                    undownloaded.set_aside(adapters, address, label, setback.failure.message)
+                    del downloads.failed[address]
+                else:
+                    downloads.attempt(adapters, address, partial(self._take, address, label), insist=True)
+                if not self._goes_on():
+                    return False
+        downloads.report(adapters, new)
+        return not downloads.failed
+
+    def _goes_on(self) -> bool:
+        if time.monotonic() - self._labelled_at > _LABEL_EVERY:
+            self._sync()
+            with self._adapters.store.write() as db:
+                system_state.record(db, StateKey.LAST_POLL, now())  # a long download is not a stall
+        return self._poller.after_each()
 
     def _new_under(self, label: Label, addresses: list[str]) -> list[tuple[str, Label | None]]:
         """Those that we did not know to be there, less the ones that another tool has processed."""
@@ -141,11 +182,23 @@ class _Poll:
             expected = {copy.address for copy in copies.under(db, label)}
             new = [address for address in addresses if address not in expected]
             known = copies.known_addresses(db, new)
-        unknown = [address for address in new if address not in known]
-        history = self._adapters.mailbox.also_processed(unknown) if unknown and label == Label.FOR_PROCESSING else set()
-        for address in () if self._adapters.config.dry_run else history:
-            self._adapters.mailbox.move(MailRef("", address), Label.PROCESSED)
+        history: set[str] = set()
+        if label == Label.FOR_PROCESSING:
+            self._unchecked = set(new) - known
+            if batch := [each for each in new if each in self._unchecked and each not in self._poller.downloads.failed]:
+                self._chores.attempt(self._adapters, label, lambda: history.update(self._processed_before(batch)))
         return [(address, label) for address in new if address not in history]
+
+    def _processed_before(self, addresses: list[str]) -> set[str]:
+        """Those that are under PROCESSED as well. They leave the queue unread."""
+        adapters = self._adapters
+        history = adapters.mailbox.also_processed(addresses)
+        self._unchecked.difference_update(addresses)
+        for address in () if adapters.config.dry_run else history:
+            self._chores.attempt(
+                adapters, address, partial(adapters.mailbox.move, MailRef("", address), Label.PROCESSED)
+            )
+        return history
 
     def _take(self, address: str, label: Label | None) -> None:
         adapters = self._adapters
@@ -156,13 +209,11 @@ class _Poll:
             if not adapters.config.dry_run and label in (adapters.mailbox.labels_at(address) or ()):
                 self._seen_again(mail, address, label)
             return
-        try:
-            fetched = adapters.mailbox.fetch(address)
-        except Unreadable as error:
-            log.error("A queued mail cannot be downloaded, and stays where it is: %s", error)
+        if address in self._unchecked and self._processed_before([address]):
             return
-        if fetched is None:
+        if (fetched := adapters.mailbox.fetch(address)) is None:
             return
+        self._at_fault.update(self._poller.downloads.failed.keys() - {address})
         with adapters.store.write() as db:
             mail = mails.by_key(db, fetched.ref.key)
             is_own_digest = mails.is_own_digest(db, fetched.envelope.digest_mark)

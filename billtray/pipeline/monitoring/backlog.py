@@ -17,6 +17,7 @@ from billtray.store import alerts, copies, mails, outages, system_state, tables
 from billtray.store.system_state import StateKey
 
 _MOST_HIDDEN = 60  # it takes a request each to tell spam from trash
+_HOLD_MAIL_UP = (Service.MODEL, Service.DOWNLOAD, Service.RELABELLING)  # although no task waits for them
 _PACE_OVER = timedelta(hours=1)
 _PACE_REACH = 1000  # mail goes oldest first, so what finished lately has an id near the oldest that waits
 
@@ -30,6 +31,7 @@ class Backlog:
     processing: list[str] = field(default_factory=list)
     unread_errors: list[str] = field(default_factory=list)
     in_spam: list[str] = field(default_factory=list)
+    has_queue: bool = True  # the label FOR-PROCESSING exists
     failure: ServiceDown | None = None  # why the mailbox could not be asked
 
 
@@ -76,7 +78,8 @@ def _survey_mailbox(adapters: Adapters) -> Backlog:
 
     hidden = sorted(set(everywhere) - set(queued) - known)[-_MOST_HIDDEN:]
     in_spam = [each for each in hidden if Label.FOR_PROCESSING in (mailbox.labels_at(each) or ())]  # not the trash
-    return Backlog(accepted, untaken, frozenset(overdue), processing, unread_errors, in_spam)
+    has_queue = bool(queued) or mailbox.has(Label.FOR_PROCESSING)
+    return Backlog(accepted, untaken, frozenset(overdue), processing, unread_errors, in_spam, has_queue)
 
 
 def _addresses_of_waiting_mail(db: Connection) -> set[str]:
@@ -124,7 +127,7 @@ def likely_cause(db: Connection, config: Config, backlog: Backlog) -> str:
         if since := system_state.moment(db, fact):
             causes.append(f"{what} has been paused since {show_time(since, config.timezone)} (billtray resume)")
     needed = set(db.scalars(select(tables.tasks.c.waiting_for).distinct()))
-    causes += [f"the {name} is down" for name in down if name in needed or name.startswith(Service.MODEL)]
+    causes += [f"the {name} is down" for name in down if name in needed or name.startswith(_HOLD_MAIL_UP)]
     return ", and ".join(causes) or _pace(db, backlog)
 
 

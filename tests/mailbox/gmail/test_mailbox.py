@@ -1,3 +1,4 @@
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email.message import EmailMessage
@@ -6,9 +7,10 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 import time_machine
 
-from billtray.domain.errors import ServiceDown, Unreadable
+from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.labels import Label
 from billtray.domain.mail import MailRef
+from billtray.mailbox.gmail.consent import ask_consent
 from tests.mailbox.mails import NOON, QUEUE, mail, queued, subjects
 from tests.support.servers import serving
 
@@ -179,11 +181,59 @@ def test_something_else_answering_is_an_outage_and_not_a_deleted_mail(gmail_site
         connect(gmail_site, api_url=url).find(ref)
 
 
-def test_one_mail_that_gmail_will_not_give_is_unreadable(gmail_site, box):
-    ref = queued(gmail_site, box)
-    gmail_site.fail(400, "failedPrecondition", method="messages_get")
-    with pytest.raises(Unreadable):
-        box.fetch(ref.address)
+def test_a_passing_failed_precondition_goes_unnoticed(gmail_site, box):
+    gmail_site.fail(400, "failedPrecondition", times=2, method="labels_create")
+    box.prepare()
+    assert "LT-PROCESSING" in box.label_names()
+
+
+def test_a_clock_that_is_set_back_does_not_use_up_the_quota(gmail_site, connect, waits):
+    box = connect(gmail_site, units_per_minute=100)
+    box.prepare()
+    with time_machine.travel(time.time() - 86400) as clock:
+        waits.clear()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(time, "sleep", lambda seconds: (waits.append(seconds), clock.shift(seconds)))
+            for _ in range(25):
+                box.under(QUEUE)
+    assert sum(waits) < 200
+
+
+def test_a_nested_prefix_gets_its_parents(gmail_site, connect):
+    box = connect(gmail_site, label_prefix="Office/AP/")
+    box.prepare()
+    assert {"Office", "Office/AP", "Office/AP/REVIEW"} < set(box.label_names())
+
+
+def test_a_mistyped_intake_label_is_not_taken_for_a_search(gmail_site, connect):
+    gmail_site.new_label("Invoices")
+    gmail_site.deliver(mail("Invoice party"), None)
+    with pytest.raises(ServiceDown, match="no label Invoice; did you mean Invoices") as raised:
+        connect(gmail_site, intake="Invoice").intake(LONG_AGO)
+    assert raised.value.needs_person
+    assert len(connect(gmail_site, intake="(Invoice)").intake(LONG_AGO)) == 1
+
+
+def test_a_proxy_from_the_environment_is_used(gmail_site, box, monkeypatch):
+    asked = []
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            asked.append(self.path)
+            self.send_error(403)
+
+    with serving(Proxy) as url, pytest.raises(ServiceDown, match="proxy"):
+        monkeypatch.setenv("http_proxy", url)
+        monkeypatch.setenv("no_proxy", "")
+        box.check()
+    assert set(asked) == {gmail_site.url.removeprefix("http://")}
+
+
+def test_a_client_file_without_a_secret_is_named(gmail_site, tmp_path):
+    client = {key: value for key, value in gmail_site.oauth_client.items() if key != "client_secret"}
+    (tmp_path / "client.json").write_text(json.dumps({"installed": client}))
+    with pytest.raises(BilltrayError, match="has no client_secret"):
+        ask_consent(tmp_path / "client.json", 0, str)
 
 
 def test_a_label_that_was_made_again_is_still_seen_and_removed(gmail_site, box):

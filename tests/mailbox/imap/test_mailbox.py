@@ -1,15 +1,14 @@
-import socket
-import socketserver
-import threading
-from contextlib import contextmanager, suppress
+import ssl
+import subprocess
 
 import pytest
 
-from billtray.domain.errors import ServiceDown, Unreadable
+from billtray.domain.errors import ServiceDown
 from billtray.domain.labels import Label
 from billtray.domain.mail import MailRef
-from tests.mailbox.mails import NOON, QUEUE, mail, queued, subjects
+from tests.mailbox.mails import NOON, QUEUE, mail, queued
 from tests.support.dovecot import running_imap
+from tests.support.relay import relayed
 
 SERVERS = {
     "move": "",
@@ -17,40 +16,6 @@ SERVERS = {
     "no move": "imap_capability = IMAP4rev1 UIDPLUS",
     "no uidplus": "imap_capability = IMAP4rev1",
 }
-
-
-class Relay(socketserver.BaseRequestHandler):
-    """Passes commands on and records them. After the one that holds `cut_after`, the line drops before the answer."""
-
-    def handle(self):
-        with socket.create_connection(("127.0.0.1", self.server.upstream)) as upstream, suppress(OSError):
-            self.cut_at = None
-            answers = threading.Thread(target=self.answer, args=[upstream], daemon=True)
-            answers.start()
-            while command := self.request.recv(65536):
-                self.server.commands += command
-                if self.server.cut_after and self.server.cut_after in command:
-                    self.server.cut_after, self.cut_at = None, command.split()[0]
-                upstream.sendall(command)
-            upstream.shutdown(socket.SHUT_RDWR)
-
-    def answer(self, upstream):
-        with suppress(OSError):
-            while (data := upstream.recv(65536)) and not (self.cut_at and self.cut_at in data):
-                self.request.sendall(data)
-            self.request.shutdown(socket.SHUT_RDWR)
-
-
-@contextmanager
-def relayed(site):
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
-        relay.daemon_threads, relay.upstream, relay.commands, relay.cut_after = True, site.server.port, b"", None
-        relay.port = relay.server_address[1]
-        threading.Thread(target=relay.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
-        try:
-            yield relay
-        finally:
-            relay.shutdown()
 
 
 @pytest.mark.parametrize("security", ["tls", "starttls"])
@@ -151,28 +116,6 @@ def test_looking_changes_nothing_and_history_is_not_downloaded(imap_site, connec
         assert relay.commands.count(b"LOGIN") == 1
 
 
-@pytest.mark.parametrize("refusal", ["disconnect-immediately", "no-after"])
-def test_one_mail_that_the_server_cannot_open_does_not_stop_the_others(connect, refusal):
-    with running_imap(f"imap_fetch_failure = {refusal}") as site:
-        for subject in ("Good 1", "Bad", "Good 2"):
-            site.deliver(mail(subject))
-        files = list(site.path.glob(".LT-FOR-PROCESSING/*/*"))
-        next(file for file in files if b"Bad" in file.read_bytes()).chmod(0)
-        box = connect(site)
-        first, bad, last = box.under(QUEUE)
-        assert box.also_processed([first, bad, last]) == set()
-        assert subjects(box, [first, bad, last])[::2] == ["Good 1", "Good 2"]
-        with pytest.raises(Unreadable):
-            box.fetch(bad)
-        assert box.fetch(last).raw == mail("Good 2")
-        assert [box.move(MailRef("", bad), Label.ERROR)] == box.under(Label.ERROR)
-
-        for file in site.path.glob(".LT-FOR-PROCESSING/*/*"):
-            file.chmod(0)
-        with pytest.raises(ServiceDown):
-            box.fetch(first)
-
-
 def test_a_move_is_three_commands_and_does_not_open_its_target(imap_site, connect):
     with relayed(imap_site) as relay:
         box = connect(imap_site, port=relay.port)
@@ -188,3 +131,43 @@ def test_folders_are_made_inside_the_servers_namespace(connect):
         box = connect(site, label_prefix="Bills/")
         box.prepare()
         assert "INBOX.Bills.REVIEW" in box.label_names()
+
+
+@pytest.mark.parametrize("message_id", ["<a(b)@c>", "<a)b{3}@[10.0.0.1]>", '<"a b\\"*%@c>', "<a\x7fb@c>"])
+def test_a_mail_with_any_message_id_can_be_looked_for(imap_site, connect, message_id):
+    box = connect(imap_site)
+    imap_site.deliver(f"Subject: It\r\nMessage-ID: {message_id}\r\n\r\nText\r\n".encode())
+    ref = box.fetch(box.under(QUEUE)[0]).ref
+    imap_site.relabel("It", None)
+    assert box.find(ref) == []
+
+
+def test_on_proton_bridge_folders_go_under_folders_and_need_no_subscribing(connect):
+    with running_imap("mail_location = maildir:~/Maildir:LAYOUT=fs") as site, relayed(site) as relay:
+        with site.client() as client:
+            client.create_folder("Folders/Mine")
+            client.create_folder("Labels/Mine")
+        relay.intercept(rb'SUBSCRIBE|CREATE "(?!Folders/)', b"NO not allowed")
+        box = connect(site, port=relay.port, intake="Mine")
+        box.prepare()
+        assert ("Folders/LT-REVIEW" in box.label_names(), box.intake(NOON)) == (True, [])
+
+
+def test_a_private_authority_that_only_newer_pythons_refuse_is_explained(connect, monkeypatch, tmp_path):
+    def strict(create=ssl.create_default_context, **options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT  # as from Python 3.13
+        return context
+
+    def openssl(arguments):
+        subprocess.run(["openssl", *arguments.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    openssl(f"req -x509 {new_key} -subj /CN=Home -keyout ca.key -out ca.pem")
+    server = "-subj /CN=mail -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    openssl(f"req -x509 {new_key} -CA ca.pem -CAkey ca.key {server}")
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    with running_imap(f"ssl_cert = <{tmp_path}/cert.pem\nssl_key = <{tmp_path}/key.pem") as site:
+        box = connect(site, security="starttls", ca_file=tmp_path / "ca.pem")
+        with pytest.raises(ServiceDown, match=r"Python 3\.13 and newer refuse"):
+            box.check()
