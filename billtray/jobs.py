@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Protocol
 
 from billtray.config import Config
@@ -33,6 +33,30 @@ class Job(Protocol):
         """False once it hangs, so that systemd restarts it."""
 
     def stop(self) -> None: ...
+
+
+class Ticker(threading.Thread):
+    """Calls a function at intervals. The scheduler goes by the clock, and would wait as long as that was set back."""
+
+    def __init__(self, name: str, action: Callable[[], None], every: timedelta, first_after: timedelta) -> None:
+        super().__init__(name=name, daemon=True)
+        self._action = action
+        self._every = every.total_seconds()
+        self._first_after = first_after.total_seconds()
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        pause = self._first_after
+        while not self._stopping.wait(pause):
+            began = time.monotonic()
+            try:
+                self._action()
+            except Exception:  # a ticker that died would be a silent stall
+                log.exception("The %s failed, and is tried again", self.name)
+            pause = max(0, began + self._every - time.monotonic())
+
+    def stop(self) -> None:
+        self._stopping.set()
 
 
 class Rounds:

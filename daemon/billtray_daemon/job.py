@@ -3,13 +3,13 @@
 import logging
 import threading
 from contextlib import ExitStack, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from billtray.clock import now
 from billtray.config import Config
 from billtray.domain.errors import ServiceDown, StoreDown
 from billtray.domain.steps import Lane
+from billtray.jobs import Ticker
 from billtray.pipeline.mail.polling import Poller
 from billtray.pipeline.monitoring import notices, upkeep
 from billtray.pipeline.steps.runner import Runner
@@ -36,20 +36,19 @@ class DaemonJob:
         self._outbox = LaneThread("outbox", wiring, self._deliver, looks_every=3)
         self._workers = Workers(wiring, self._runner, after_task=self._mailbox.wake)
         self._others = (self._mailbox, self._upkeep, self._claims, self._outbox)
+        # The trigger only raises a flag, so however long a poll takes, the next one cannot overlap it.
+        self._ticker = Ticker("poll", self._trigger, wiring.config.poll.every, first_after=timedelta())
 
     @staticmethod
     def next_run(config: Config, after: datetime) -> datetime:
         return (after + config.poll.every).astimezone(config.timezone)
 
     def start(self, scheduler: "BaseScheduler") -> None:
-        config = self._wiring.config
         self._running.enter_context(self._runner.alive())
         self._workers.start()
         for thread in self._others:
             thread.start()
-        # The trigger only raises a flag, so however long a poll takes, the next one cannot overlap it.
-        every = config.poll.every.total_seconds()
-        scheduler.add_job(self._trigger, "interval", seconds=every, timezone=config.timezone, next_run_time=now())
+        self._ticker.start()
 
     def _trigger(self) -> None:
         for due, thread in ((self._poll_due, self._mailbox), (self._upkeep_due, self._upkeep)):
@@ -86,6 +85,7 @@ class DaemonJob:
         return all(thread.is_getting_on() for thread in (*self._workers.threads, *self._others))
 
     def stop(self) -> None:
+        self._ticker.stop()
         for thread in self._others:
             thread.stop()
         # What cannot be stored or labelled now is done at the next start.

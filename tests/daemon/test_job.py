@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
@@ -14,7 +15,10 @@ from billtray.domain.steps import Lane
 from billtray.pipeline.mail.polling import Poller
 from billtray.pipeline.steps.runner import Runner
 from billtray.reading.reader import Reader
-from billtray.store import tasks
+from billtray.store import system_state, tasks
+from billtray.store.system_state import StateKey
+from billtray_daemon.job import DaemonJob
+from billtray_watchdog.job import WatchdogJob
 from tests.support import tracker as faults
 from tests.support.invoices import invoice_pdf, unsure_pdf
 from tests.support.office import COMMAND, running_office
@@ -202,3 +206,20 @@ def test_a_sweep_exits_1_only_if_the_mailbox_is_out_of_reach(office, tracker):
     failed = office.run("sweep", status=1)
     assert "nowhere" in failed.stderr.splitlines()[-1]
     assert "Traceback" not in failed.stderr
+
+
+def test_polls_and_checks_go_on_after_the_clock_is_set_back(office, clock):
+    def last(key):
+        with office.wiring.store.read() as db:
+            return system_state.moment(db, key)
+
+    office.configure(watchdog={"every": "200ms"})
+    with ExitStack() as running:
+        for job in (DaemonJob(office.wiring.for_thread()), WatchdogJob(office.wiring.for_thread())):
+            job.start(scheduler=None)
+            running.callback(job.stop)
+        wait_until(lambda: last(StateKey.LAST_POLL) and last(StateKey.LAST_CHECK), "a poll and a check")
+        clock.shift(timedelta(days=-1))
+        office.deliver("it", invoice_pdf("A-1"))
+        until_counts(office, {"PROCESSED": 1})
+        wait_until(lambda: last(StateKey.LAST_CHECK) <= now(), "another check")

@@ -312,3 +312,36 @@ def test_each_check_pings_the_heartbeat_and_one_that_fails_is_only_logged(office
     alerts(office)
     assert "heartbeat_url failed" in caplog.text
     assert "/ping/abc" not in caplog.text
+
+
+def test_the_heartbeat_stops_while_an_alert_cannot_be_delivered(office, alerts, telegram, clock, monkeypatch):
+    pings = []
+    monkeypatch.setattr("billtray_watchdog.check._ping", pings.append)
+    poll(office)
+    telegram.down = 401
+    clock.shift(HOUR)
+    assert (alerts(office), alerts(office), pings) == ([], [], [])
+    telegram.down = None
+    assert (len(alerts(office)), len(pings)) == (1, 1)
+
+
+@pytest.mark.parametrize("daemon_is_first", [False, True])
+def test_a_queue_that_was_deleted_is_told_once_and_made_again(any_office, alerts, daemon_is_first):
+    any_office.configure(poll={"every": "1m"})
+    poll(any_office)
+    queue(any_office, "Invoice A-1")
+    any_office.site.delete_label("FOR-PROCESSING")
+    if daemon_is_first:
+        poll(any_office)
+    (alert,) = alerts(any_office)
+    assert "LT-FOR-PROCESSING was renamed or deleted" in alert
+    poll(any_office)
+    assert (alerts(any_office), "LT-FOR-PROCESSING" in any_office.wiring.mailbox.label_names()) == ([], True)
+
+
+def test_a_daemon_that_died_before_the_clock_was_set_back_is_missed(office, alerts, clock):
+    poll(office)
+    clock.shift(-24 * HOUR)
+    assert alerts(office) == []
+    clock.shift(HOUR / 2)
+    assert "No good poll" in alerts(office)[0]

@@ -5,21 +5,22 @@ from dataclasses import replace
 
 from billtray.clock import now
 from billtray.config import Config
-from billtray.domain.errors import ServiceDown
+from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.labels import Label
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.monitoring import notices, outage_alerts
 from billtray.pipeline.monitoring.backlog import survey
-from billtray.store import alerts, system_state
+from billtray.store import alerts, outages, outbox, system_state
 from billtray.store.alerts import Problem
-from billtray.store.outbox import Kind
+from billtray.store.outbox import FOR_REVIEWERS, Kind
 from billtray.store.system_state import StateKey
 from billtray_watchdog import failures, problems
 
 log = logging.getLogger(__name__)
 
 _FROM_THE_STORE = (Kind.NO_MAILBOX, Kind.NO_DIGEST, Kind.OVERDUE)
-_FROM_THE_MAILBOX = (Kind.NO_POLL, Kind.WAITING, Kind.STUCK, Kind.IN_SPAM, Kind.UNREAD_ERROR)
+_FROM_THE_MAILBOX = (Kind.NO_POLL, Kind.NO_QUEUE, Kind.WAITING, Kind.STUCK, Kind.IN_SPAM, Kind.UNREAD_ERROR)
+_NO_ALERTS = (*FOR_REVIEWERS, Kind.ERROR, Kind.OVER)
 
 
 def check(adapters: Adapters) -> list[Problem]:
@@ -28,9 +29,17 @@ def check(adapters: Adapters) -> list[Problem]:
         with adapters.store.lock("watchdog"):
             found = _look(adapters)
         notices.deliver(adapters, at_once=True)
+        is_muted = _has_undelivered_alert(adapters)
     failures.tell_if_store_is_back(adapters.config)
-    _ping(adapters.config)
+    if not is_muted:  # otherwise the outside monitor is the only one left who can tell
+        _ping(adapters.config)
     return found
+
+
+def _has_undelivered_alert(adapters: Adapters) -> bool:
+    with adapters.store.read() as db:
+        waiting = outbox.waiting(db) if Service.TELEGRAM in outages.current(db) else []
+    return any(not notice.cleared_at and notice.kind not in _NO_ALERTS for notice in waiting)
 
 
 def _look(adapters: Adapters) -> list[Problem]:
@@ -42,10 +51,13 @@ def _look(adapters: Adapters) -> list[Problem]:
             backlog = replace(backlog, failure=down)
     with adapters.store.read() as db:
         found += problems.accepted_and_waiting(db, config, backlog)
+        found += problems.lost_queue(db, config, backlog)
         found += problems.overdue_reviews(db, config)
     with adapters.store.write() as db:
         system_state.record(db, StateKey.FIRST_CHECK, system_state.get(db, StateKey.FIRST_CHECK) or now())
         system_state.record(db, StateKey.LAST_CHECK, now())
+        if (system_state.moment(db, StateKey.LAST_POLL) or now()) > now():  # the clock was set back
+            system_state.record(db, StateKey.LAST_POLL, now())
         outage_alerts.tell(db, config)
         found = [*problems.polling(db, config, backlog), *problems.missed_digest(db, config), *found]
         alerts.tell_new(db, found)

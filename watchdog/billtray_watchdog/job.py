@@ -3,9 +3,8 @@
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from billtray.clock import now
 from billtray.config import Config
-from billtray.jobs import Rounds
+from billtray.jobs import Rounds, Ticker
 from billtray.wiring import Wiring
 from billtray_watchdog.check import check
 
@@ -17,17 +16,16 @@ class WatchdogJob:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._rounds = Rounds("watchdog's check", self._check)
+        every = wiring.config.watchdog.every
+        # Soon, but not at once: after a reboot the daemon has not had its first poll yet.
+        self._ticker = Ticker("check", self._rounds.run, every, first_after=min(every, wiring.config.poll.every))
 
     @staticmethod
     def next_run(config: Config, after: datetime) -> datetime:
         return (after.astimezone(UTC) + config.watchdog.every).astimezone(config.timezone)
 
     def start(self, scheduler: "BaseScheduler") -> None:
-        config = self._wiring.config
-        # Soon, but not at once: after a reboot the daemon has not had its first poll yet.
-        first = now() + min(config.watchdog.every, config.poll.every)
-        every = config.watchdog.every.total_seconds()
-        scheduler.add_job(self._rounds.run, "interval", seconds=every, timezone=config.timezone, next_run_time=first)
+        self._ticker.start()
 
     def _check(self) -> None:
         with self._wiring as wiring:
@@ -37,4 +35,5 @@ class WatchdogJob:
         return self._rounds.is_getting_on()
 
     def stop(self) -> None:
+        self._ticker.stop()
         self._rounds.finish()

@@ -111,7 +111,7 @@ def polling(db: Connection, config: Config, backlog: Backlog) -> Iterator[Proble
     last_poll, outage = system_state.moment(db, StateKey.LAST_POLL), outages.current(db).get(Service.MAILBOX)
     since = last_poll or system_state.moment(db, StateKey.FIRST_CHECK) or now()
     # While the daemon keeps trying, its failure is an outage, and is told as one.
-    if is_late(config, since) and not (outage and not is_late(config, outage.failed_at)):
+    if is_late(config, since) and not (outage and not is_late(config, outage.retry_at)):
         when = f"since {show_time(since, config.timezone)}" if last_poll else "yet"
         yield Problem(
             Kind.NO_POLL,
@@ -121,6 +121,21 @@ def polling(db: Connection, config: Config, backlog: Backlog) -> Iterator[Proble
             since=since,
             past="the daemon was not polling",
             stalls=True,
+        )
+
+
+def lost_queue(db: Connection, config: Config, backlog: Backlog) -> Iterator[Problem]:
+    """Nothing shows whether mail went with the label, so this lasts for a day after a poll has made it again."""
+    lost_at = system_state.moment(db, StateKey.QUEUE_LOST)
+    is_missing = not backlog.has_queue and not config.dry_run and system_state.get(db, StateKey.LAST_POLL)
+    if is_missing or (lost_at and now() - lost_at < timedelta(days=1)):
+        name = config.mailbox.label_prefix + Label.FOR_PROCESSING
+        yield Problem(
+            Kind.NO_QUEUE,
+            Kind.NO_QUEUE,
+            f"{name} was renamed or deleted, and mail that lay under it is not being processed. The daemon makes it "
+            "again. Put that mail back there, and check the filter that fills it.",
+            past=f"{name} was renamed or deleted",
         )
 
 
