@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak install pins bytecode
+.PHONY: demo test lint bench soak systemd install pins bytecode
 
 # Runs the real pipeline over made-up mail, or over your own invoices with FILES=some/folder.
 demo: .venv/product
@@ -27,6 +27,10 @@ bench: .venv/tools bytecode
 soak: .venv/tools bytecode
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.soak --postgres
+
+# As root: tries the installer and the units under a live systemd, in a container.
+systemd: .venv/tools
+	scripts/try-systemd
 
 # As root: installs or upgrades the systemd services.
 install:

@@ -40,7 +40,7 @@ def systemd(tmp_path):
 
 
 def test_systemd_has_no_complaint():
-    done = analyze("verify", *FOLDER.iterdir())
+    done = analyze("verify", *SERVICES, FOLDER / "billtray.target")
     assert done.returncode == 0 and "billtray" not in done.stderr, done.stderr
 
 

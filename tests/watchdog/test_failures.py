@@ -1,10 +1,12 @@
 import tempfile
 from datetime import timedelta
 
+import psycopg
 import pytest
 from sqlalchemy import event
 
 from billtray.config import load_config
+from billtray.config.salvage import load_for_alert
 from billtray.domain.errors import ServiceDown, StoreDown
 from billtray.pipeline.mail.polling import Poller
 from billtray_watchdog.check import check
@@ -82,3 +84,34 @@ def test_a_failure_is_told_once_even_without_a_state_directory(office, telegram)
         tell_of_unit(config, UNIT)
     telegram.down = None
     assert [tell_of_unit(config, UNIT) for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "fault", ["ALTER DATABASE {} SET default_transaction_read_only = on", "REVOKE UPDATE, INSERT ON facts FROM {}"]
+)
+def test_a_postgresql_store_that_turns_read_only_is_told_and_recovers(office, telegram, postgres, database, fault):
+    name = database.rpartition("/")[2]
+    with psycopg.connect(database, autocommit=True) as admin:
+        admin.execute(f"CREATE ROLE {name} LOGIN; ALTER DATABASE {name} OWNER TO {name}")
+        office.configure(store={"url": postgres.dsn(name, name)})
+        check(office.wiring)
+        admin.execute(fault.format(name))
+        office.wiring.store.engine.dispose()
+        for _ in range(2):
+            with pytest.raises(StoreDown):
+                check(office.wiring)
+        admin.execute(f"ALTER DATABASE {name} RESET ALL; GRANT ALL ON facts TO {name}")
+    check(office.wiring)
+    assert [text[:15] for text in telegram.take()] == ["No invoice can ", "The store works"]
+
+
+@pytest.mark.parametrize(
+    "typo", ['timezone = "Manila"', "dry_run = yes", 'x = "open', "x = [1,", "[polll]\nevery = 1", "[log"]
+)
+def test_a_config_that_stops_the_unit_does_not_stop_its_alert(office, telegram, monkeypatch, typo):
+    settings = "".join(f'{key} = "{value}"\n' for key, value in telegram.config.items())
+    office.config_path.write_text(f'state_dir = "state"\n{typo}\n[telegram]\nchatid = 1\n{settings}')
+    monkeypatch.setenv("BILLTRAY_CONFIG", str(office.config_path))
+    config, error = load_for_alert()
+    assert [tell_of_unit(config, UNIT, error) for _ in range(2)] == [True, False]
+    assert str(office.config_path) in telegram.take()[0]

@@ -49,18 +49,19 @@ def _try_to_say(config: Config, text: str) -> bool:
     return True
 
 
-def tell_of_unit(config: Config, unit: str) -> bool:
-    """Says whether it was news. Raises ServiceDown if Telegram fails; the unit's next failure then tries again."""
+def tell_of_unit(config: Config, unit: str, config_error: str = "") -> bool:
+    """Says whether it was news. Raises ServiceDown if Telegram fails."""
     told, failed = Marker(config.state_dir, f"told {unit}"), Marker(config.state_dir, f"failed {unit}")
     told_at, failed_at = told.get(), failed.get()
     failed.set()
     if told_at and failed_at and abs(now() - told_at) < _TELL_AGAIN_AFTER:
-        worked_at = _last_success(config, unit)
+        worked_at = None if config_error else _last_success(config, unit)
         if not worked_at or worked_at < failed_at + _HEALTHY_AFTER:
             return False
     told.clear()
     name = one_line(unit, 200)
-    say(config, f"{name} failed at {show_time(now(), config.timezone)}. See why with: journalctl -u {name}")
+    why = one_line(redact(config_error), 900) or f"See why with: journalctl -u {name}"
+    say(config, f"{name} failed at {show_time(now(), config.timezone)}. {why}")
     told.set()
     return True
 

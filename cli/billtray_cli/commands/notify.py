@@ -64,12 +64,12 @@ def digest(
 
 @app.command()
 def alert_failure(unit: Annotated[str, typer.Argument(help="The systemd unit that failed.")]) -> None:
-    """Tell Telegram, once, that a unit has failed. For systemd's OnFailure."""
-    from billtray.config import load_config
+    """Tell Telegram, once, that a unit has failed. For systemd."""
+    from billtray.config.salvage import load_for_alert
     from billtray.logs import keep_secret, start_logging
     from billtray_watchdog.failures import tell_of_unit
 
-    config = load_config()
+    config, config_error = load_for_alert()
     keep_secret(config.secrets())
     start_logging(config)
-    print("Told." if tell_of_unit(config, unit) else "Told before, so not again.")
+    print("Told." if tell_of_unit(config, unit, config_error) else "Told before, so not again.")
