@@ -8,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from billtray.deadline import Deadline
-from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.errors import Declined, Service, ServiceDown
 
 T = TypeVar("T")
 
@@ -62,4 +62,7 @@ class ReadOnlyDatabase:
                 f"Cannot reach {self.name}: {cause}. Check that it is up, and check {self.section}.dsn.",
                 needs_person=any(word in cause for word in ("password", "does not exist", "pg_hba", "permi")),
             )
+        if isinstance(error, psycopg.DataError | psycopg.errors.CardinalityViolation):  # may be one record's doing
+            message = f"{self.section}.query failed: {cause}. Mend it or that record."
+            return Declined(self.service, message, needs_person=True)
         return self.down(f"{self.section}.query failed: {cause}. Mend it or the role's grants.")

@@ -51,6 +51,14 @@ class LoginRefused(ServiceDown):
     """Trying a wrong password again and again gets an account locked, so the pause is long."""
 
 
+class Declined(ServiceDown):
+    """The service answered, and failed on this item. Only trying the next item shows whose fault that is."""
+
+
+class Locked(Declined):
+    """The service says that the item has to wait, so it is never set aside."""
+
+
 class StoreDown(BilltrayError):
     """No ServiceDown, since an outage is recorded in the store. No work goes on until it is back."""
 

@@ -1,6 +1,7 @@
 """Posts invoices to a tracker's HTTP API."""
 
 import json
+import re
 from contextlib import closing
 from typing import Any
 
@@ -10,6 +11,8 @@ from billtray.domain.mail import Attachment
 from billtray.tracker.link import HttpReply, Link, NoReply, down
 from billtray.tracker.lookup import HttpLookup
 from billtray.tracker.mapping import at, body_of
+
+_ANY_ID = re.compile(r'(?i)"(?:(?:invoice|bill|record)_?)?id"\s*:\s*(?:[1-9]|"[^"])')
 
 
 class HttpTracker:
@@ -64,19 +67,24 @@ class HttpTracker:
         file = (self._settings.document_part, (document.filename or "invoice", document.data, document.media_type))
         if self._settings.body_part:
             return [(self._settings.body_part, (None, body, "application/json")), file]
-        form = ((name, value) for name, value in json.loads(body).items() if value is not None)
+        form = [
+            (name, each)
+            for name, value in json.loads(body).items()
+            for each in (value if isinstance(value, list) else [value])
+            if each is not None
+        ]
         return [
             *((name, (None, each if isinstance(each, str) else json.dumps(each), None)) for name, each in form),
             file,
         ]
 
     def _response(self, response: HttpReply, body: str) -> Response:
-        said = f"The tracker answered {response.status}: {self._link.excerpt(response.text) or 'no text'}"
+        said = self._link.quote(response, "tracker.url")
         reference = _reference(at(response.data, self._settings.reference))
         if self._says_duplicate(response, body):
             return Response(Reply.ALREADY_THERE, reference, said)
-        # A 409 may mean that the first try is still running, and a 303 is how some servers say that they saved it.
-        if response.status in (303, 409) or response.status >= 500:
+        # A 409 may mean that the first try is still running, and many servers redirect after they have saved.
+        if response.status == 409 or response.status // 100 not in (2, 4):
             return Response(Reply.UNKNOWN, detail=said)
         self._link.raise_if_turned_away(response, "tracker.url")
         if response.status >= 400:
@@ -84,7 +92,10 @@ class HttpTracker:
         if response.data is None and response.text.strip() not in ("", "null"):
             return Response(Reply.UNKNOWN, detail=said)  # perhaps a login page
         if response.reports_failure:
-            return Response(Reply.UNKNOWN if reference else Reply.REFUSED, detail=said)
+            is_clear = response.status == 200 and not reference and not _ANY_ID.search(response.text)
+            return Response(Reply.REFUSED if is_clear else Reply.UNKNOWN, detail=said)
+        if not reference and (response.states_error_code or "reference" in self._settings.model_fields_set):
+            return Response(Reply.UNKNOWN, detail=said)
         return Response(Reply.SAVED, reference)
 
     def _says_duplicate(self, response: HttpReply, body: str) -> bool:

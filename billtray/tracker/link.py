@@ -17,9 +17,10 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 from billtray.config.tracker import TrackerSettings
 from billtray.deadline import Deadline
 from billtray.domain.certificates import explain_refusal
-from billtray.domain.errors import Service, ServiceDown
+from billtray.domain.errors import Declined, Locked, Service, ServiceDown
 from billtray.domain.text import one_line
 
+GATEWAY_FAILURES = (502, 503, 504)  # the tracker as a whole is down or overloaded
 _MAX_REPLY_BYTES = 10 * 1024 * 1024
 _LONGEST_PAUSE = timedelta(hours=1)
 _EXCERPT_LENGTH = 200
@@ -53,6 +54,13 @@ class HttpReply:
             or any(said.get(key) for key in ("error", "errors", "fault"))
             or any(str(said.get(key)).lower() in ("error", "fail", "failed", "failure") for key in ("status", "result"))
         )
+
+    @property
+    def states_error_code(self) -> bool:
+        """Some APIs answer 200, and put the real status into the JSON."""
+        said = self.data.items() if isinstance(self.data, dict) else ()
+        codes = (str(value) for key, value in said if re.fullmatch("(?i)(status|error)?_?(code)?", key))
+        return any(re.fullmatch(r"[45]\d\d", code) for code in codes)
 
 
 def down(message: str, needs_person: bool = False, retry_after: timedelta | None = None) -> ServiceDown:
@@ -114,18 +122,26 @@ class Link:
             raise down(f"Asking the tracker failed: {error}. Check that it is up.") from None
 
     def raise_if_turned_away(self, response: HttpReply, key: str) -> None:
-        """For answers that are about us or the address in this config key, and not about the invoice."""
-        answer = f"The tracker answered {response.status}"
-        if response.status in (401, 403, 407):
-            raise down(f"{answer}. Check tracker.auth, and what that account may do.", needs_person=True)
+        """For answers that may be about us or the address in this config key, and not about the invoice."""
+        status, said = response.status, self.quote(response, key).rstrip(".")
+        kind = Declined if status in (403, 404, 410) else Locked if status == 423 else ServiceDown
+        if status in (401, 403, 407):
+            raise kind(Service.TRACKER, f"{said}. Check tracker.auth, and what that account may do.", needs_person=True)
         # A 404 also comes from a proxy whose tracker is restarting, so waiting may mend it.
-        if response.status in (404, 405, 410):
-            raise down(f"{answer}. Check that it is up, and check {key}.", needs_person=response.status != 404)
+        if status in (404, 405, 410):
+            raise kind(Service.TRACKER, f"{said}. Check that it is up, and check {key}.", needs_person=status != 404)
+        if 300 <= status < 400:
+            raise down(f"{said}.", needs_person=True)
+        if status in (408, 423, 425, 429):
+            raise kind(Service.TRACKER, f"{said}. It is busy, and Billtray will try again.", _retry_after(response))
+
+    def quote(self, response: HttpReply, key: str) -> str:
+        """A sentence that says what the address in this config key answered."""
+        answer = f"The tracker answered {response.status}"
         if 300 <= response.status < 400:
-            target = self.excerpt(response.headers.get("Location", "").partition("?")[0])
-            raise down(f"{answer}, a redirect to {target}. Put the final address in {key}.", needs_person=True)
-        if response.status in (408, 425, 429):
-            raise down(f"{answer}: it is busy. Billtray will try again.", retry_after=_retry_after(response))
+            target = self.excerpt(response.headers.get("Location", "").partition("?")[0]) or "nowhere"
+            return f"{answer}, a redirect to {target}. If it has moved, put the final address in {key}."
+        return f"{answer}: {self.excerpt(response.text) or 'no text'}"
 
     def excerpt(self, text: str) -> str:
         """The start of what the tracker said, on one line and without our secrets, which a reply may echo."""

@@ -4,9 +4,9 @@ from urllib.parse import quote
 
 from billtray.config.tracker import PLACEHOLDER, TrackerSettings
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.errors import BilltrayError
+from billtray.domain.errors import BilltrayError, Declined, Service, ServiceDown
 from billtray.domain.invoice import number_key
-from billtray.tracker.link import Link, down
+from billtray.tracker.link import GATEWAY_FAILURES, Link
 from billtray.tracker.mapping import at
 from billtray.tracker.rows import NotUnderstood, digits_of, fields_of, row_of
 
@@ -38,7 +38,7 @@ class HttpLookup:
             ]
         except NotUnderstood as error:
             advice = "Check it, tracker.lookup_rows and tracker.lookup_fields."
-            raise down(f"tracker.lookup_url {error}. {advice}", needs_person=True) from None
+            raise Declined(Service.LOOKUP, f"tracker.lookup_url {error}. {advice}", needs_person=True) from None
 
     def check(self) -> str:
         self.find(_UNUSED_NUMBER)
@@ -58,8 +58,9 @@ class HttpLookup:
         response = self._link.ask("GET", PLACEHOLDER.sub(lambda found: quote(values[found[1]], safe=""), self._url))
         self._link.raise_if_turned_away(response, "tracker.lookup_url")
         said = f"{response.status}: {self._link.excerpt(response.text) or 'no text'}"
-        if response.status != 200 or response.data is None or response.reports_failure:
-            raise down(f"The tracker's look-up answered {said}. Check that it is up, and check tracker.lookup_url.")
+        if response.status != 200 or response.data is None or response.reports_failure or response.states_error_code:
+            message = f"The tracker's look-up answered {said}. Check that it is up, and check tracker.lookup_url."
+            raise (ServiceDown if response.status in GATEWAY_FAILURES else Declined)(Service.LOOKUP, message)
 
         paths = _USUAL_LISTS if self._settings.lookup_rows is None else (self._settings.lookup_rows,)
         records = next((found for path in paths if isinstance(found := at(response.data, path), list)), None)

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import ssl
 import threading
@@ -10,7 +11,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 import trustme
 
-from billtray.domain.books.tracker import KnownInvoice, Origin, Reply, Response
+from billtray.domain.books.tracker import Book, KnownInvoice, Origin, Reply, Response
 from billtray.domain.content import Method
 from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.invoice import DocumentType, Invoice
@@ -29,7 +30,8 @@ PDF = Attachment('a "b".pdf', "application/pdf", b"%PDF-1.7 \xff")
 
 def post(tracker, document=None, origin=ORIGIN, **settings):
     adapter = client(tracker, **settings)
-    return adapter.send("k1", adapter.body(READING, origin), document)
+    (request,) = adapter.plan(Book(INVOICE, Method.TEXT, origin))
+    return adapter.send("k1", request, document, None)
 
 
 def test_what_is_posted_can_be_found(tracker):
@@ -79,7 +81,12 @@ def test_the_document_goes_beside_the_json_or_beside_form_fields(tracker):
     [
         (faults.save_and_hang_up, Reply.UNKNOWN),
         (faults.html_200, Reply.UNKNOWN),
-        *((answer(status), Reply.UNKNOWN) for status in (303, 409, 500, 503)),
+        *((answer(status), Reply.UNKNOWN) for status in (301, 302, 303, 307, 308, 409, 500, 503)),
+        (answer(201, {"errors": ["no cost centre"]}), Reply.UNKNOWN),
+        (answer(200, {"bill": {"Id": 7}, "errors": ["no cost centre"]}), Reply.UNKNOWN),
+        (answer(200, {"code": 401}), Reply.UNKNOWN),
+        (answer(200, {"statusCode": "500"}), Reply.UNKNOWN),
+        (answer(200, {"id": None, "errors": ["no cost centre"]}), Reply.REFUSED),
         (answer(200, {"id": 1, "error": "half done"}), Reply.UNKNOWN),
         (answer(204), Reply.SAVED),
         (answer(200, {"ok": True, "errors": []}), Reply.SAVED),
@@ -91,6 +98,16 @@ def test_each_answer_has_its_meaning_and_nothing_is_sent_twice(tracker, fault, r
     tracker.script(fault)
     receipt = post(tracker)
     assert (receipt.reply, receipt.reference, len(tracker.posts)) == (reply, None, 1)
+
+
+def test_a_reply_without_the_configured_reference_confirms_nothing(tracker):
+    tracker.script(answer(200, {"message": "Session expired"}))
+    assert post(tracker, reference="id").reply == Reply.UNKNOWN
+
+
+def test_a_form_repeats_the_field_of_a_list(tracker):
+    post(tracker, PDF, attach_document=True, body_part="", fields={"tags": ["{supplier}", 7], "po": "{po_numbers}"})
+    assert re.findall(rb'name="(\w+)"\r\n\r\n(\w*)', tracker.posts[0].raw) == [(b"tags", b"Acme"), (b"tags", b"7")]
 
 
 def test_the_timeout_ends_a_dripping_reply(tracker):
@@ -122,8 +139,8 @@ def test_a_request_that_was_given_up_is_not_sent_later(tracker, monkeypatch):
 @pytest.mark.parametrize(
     ("fault", "needs_person", "retry_after"),
     [
-        *((answer(status), True, None) for status in (401, 403, 405, 301, 307)),
-        *((answer(status), False, None) for status in (404, 408)),
+        *((answer(status), True, None) for status in (401, 403, 405)),
+        *((answer(status), False, None) for status in (404, 408, 423)),
         (faults.rate_limit(7), False, timedelta(seconds=7)),
         (faults.rate_limit("Fri, 31 Dec 2100 00:00:00 GMT"), False, timedelta(hours=1)),
         (faults.rate_limit("soon"), False, None),
