@@ -15,7 +15,10 @@ class Sample(NamedTuple):
     files: tuple[tuple[str, bytes], ...] = ()
 
 
-def _invoice(supplier: str, number: str, day: date, *items: tuple[str, int, str], label: str = "Invoice no.") -> bytes:
+def _invoice(
+    supplier: str, number: str, day: date, *items: tuple[str, int, str], label: str = "Invoice no.", pays: str = ""
+) -> bytes:
+    """With `pays`, it is the receipt for the invoice with that number."""
     out = io.BytesIO()
     page = Canvas(out, invariant=True)
 
@@ -25,11 +28,12 @@ def _invoice(supplier: str, number: str, day: date, *items: tuple[str, int, str]
         for x, text in zip((540, 450, 370), reversed(amounts), strict=False):
             page.drawRightString(x, y, text)
 
-    row(780, supplier, "INVOICE", font="Helvetica-Bold", size=18)
+    row(780, supplier, "RECEIPT" if pays else "INVOICE", font="Helvetica-Bold", size=18)
     row(762, "1 Sample Street, Sampletown")
     row(716, "Bill to:", label, number)
-    row(702, "Example Office Inc", "Invoice date", f"{day:%d %b %Y}")
-    row(688, "2 Demo Road, Sampletown", "Due date", f"{day + timedelta(days=30):%d %b %Y}")
+    row(702, "Example Office Inc", "Date" if pays else "Invoice date", f"{day:%d %b %Y}")
+    due = ("Due date", f"{day + timedelta(days=30):%d %b %Y}")
+    row(688, "2 Demo Road, Sampletown", *(("For invoice", pays) if pays else due))
     row(630, "Description", "Quantity", "Unit price", "Amount", font="Helvetica-Bold")
     page.line(56, 623, 540, 623)
     for index, (what, quantity, price) in enumerate(items):
@@ -48,11 +52,14 @@ def samples(today: date) -> Iterator[Sample]:
     paper = _invoice("Northwind Paper Ltd", "NP-1042", day, ("Copy paper A4", 40, "4.50"), ("Toner", 2, "61.00"))
     freight = _invoice("Kestrel Freight GmbH", "2207-118", day, ("Pallet, door to door", 3, "185.00"))
     corrected = _invoice("Kestrel Freight GmbH", "2207-118", day, ("Pallet, door to door", 2, "185.00"))
-    lunch = _invoice("Bluebell Catering Inc", "BC-5531", day, ("Team lunch", 24, "12.50"), ("Delivery", 1, "15.00"))
+    meals = (("Team lunch", 24, "12.50"), ("Delivery", 1, "15.00"))
+    lunch = _invoice("Bluebell Catering Inc", "BC-5531", day, *meals)
+    receipt = _invoice("Bluebell Catering Inc", "R-20977", day, *meals, label="Receipt no.", pays="BC-5531")
     odd = _invoice("Oakhurst Tools LLC", "OT-88213", day, ("Cordless drill", 2, "129.00"), label="Our tag")
     yield Sample("Invoice NP-1042", "Northwind Paper <billing@northwind.example>", (("NP-1042.pdf", paper),))
     yield Sample("Rechnung 2207-118", "Kestrel Freight <ar@kestrel.example>", (("2207-118.pdf", freight),))
     yield Sample("Your order from Bluebell", "Bluebell <hello@bluebell.example>", (("invoice.pdf", lunch),))
+    yield Sample("Your receipt from Bluebell", "Bluebell <hello@bluebell.example>", (("receipt.pdf", receipt),))
     yield Sample("Fwd: Invoice NP-1042", "Front desk <desk@office.example>", (("NP-1042.pdf", paper),))
     yield Sample("Corrected: 2207-118", "Kestrel Freight <ar@kestrel.example>", (("2207-118.pdf", corrected),))
     yield Sample("Thanks for your purchase", "Oakhurst Tools <sales@oakhurst.example>", (("purchase.pdf", odd),))
