@@ -70,6 +70,7 @@ class DigestSettings(Section):
     preview_to: Addresses = ()
     sender: Address | None = None
     smtp: SmtpSettings | None = None
+    due: bool = True
 
     @property
     def recipients(self) -> tuple[str, ...]:

@@ -65,6 +65,17 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
+class Terms:
+    """What an invoice says about paying it. Days count from its issue date."""
+
+    days: int | None = None
+    end_of_month: bool = False  # it is due at the end of the month in which the days run out
+    discount_percent: Decimal | None = None
+    discount_days: int | None = None
+    is_settled: bool = False  # it is paid already, or will be taken by card or direct debit
+
+
+@dataclass(frozen=True, slots=True)
 class LineItem:
     description: str
     quantity: Decimal | None
@@ -94,6 +105,7 @@ class Invoice:
     role: Role | None = None
     refers_to: tuple[Reference, ...] = ()  # numbers that may be those of the supplier's other documents
     prepaid: Decimal | None = None  # a deposit that it takes off after its total
+    terms: Terms | None = None
 
     @property
     def name(self) -> str:

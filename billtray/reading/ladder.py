@@ -10,6 +10,7 @@ from billtray.domain.reading import Answer, Context, Doubt, Reading
 from billtray.domain.reasons import Reason
 from billtray.reading.relations import with_relations
 from billtray.reading.rules import read_layout
+from billtray.reading.terms import terms_in
 
 
 def read(content: Content, context: Context, policy: ReadingPolicy, answer: Answer | None = None) -> Reading:
@@ -17,8 +18,8 @@ def read(content: Content, context: Context, policy: ReadingPolicy, answer: Answ
         from billtray.reading.einvoice.reading import read_einvoice  # only e-invoices pay for loading lxml
 
         visible = read_layout(content, context, policy) if content.text.strip() else None
-        return with_relations(read_einvoice(content.einvoice, content, visible, context, policy), content)
-    reading = with_relations(read_layout(content, context, policy, answer), content)
+        return _completed(read_einvoice(content.einvoice, content, visible, context, policy), content)
+    reading = _completed(read_layout(content, context, policy, answer), content)
     looked = answer is not None and answer.from_images and Field.DOCUMENT_TYPE in answer.values
     all_seen = not content.needs_ocr or (looked and len(pictured_pages(content)) == len(content.pages))
     if not all_seen and all(doubt.reason != Reason.OCR_UNAVAILABLE for doubt in reading.doubts):
@@ -26,6 +27,12 @@ def read(content: Content, context: Context, policy: ReadingPolicy, answer: Answ
         unseen = Doubt(Reason.OCR_UNAVAILABLE, "Some pages are scans, and were not read.", Field.DOCUMENT_TYPE)
         return replace(reading, doubts=(*reading.doubts, unseen))
     return reading
+
+
+def _completed(reading: Reading, content: Content) -> Reading:
+    """With what the document says of other documents, and of paying it."""
+    reading = with_relations(reading, content)
+    return replace(reading, invoice=replace(reading.invoice, terms=reading.invoice.terms or terms_in(content.text)))
 
 
 def read_in_mail(

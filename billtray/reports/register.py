@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
-from billtray.domain.books.entries import EntryKind
+from billtray.domain.books.entries import Entry
 from billtray.domain.invoice import Invoice, as_text
-from billtray.store.entries import STANDS
+from billtray.store.entries import STANDS, where
+from billtray.store.rows import columns_of
 from billtray.store.tables import cases, entries
 
 COLUMNS = (
@@ -22,28 +23,35 @@ def standing_query(*conditions: ColumnElement[bool]) -> Select[Any]:
     return select(entries).join(cases).where(STANDS, *conditions)
 
 
+def standing_entries(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Entry]:
+    query = standing_query(*conditions).with_only_columns(*columns_of(Entry, entries))
+    return (Entry(*row) for row in db.execute(query.order_by(entries.c.booked_at, entries.c.id)))
+
+
 def standing(db: Connection, zone: tzinfo, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
     """Each with the time at which its purchase was first booked."""
-    for row in db.execute(standing_query(*conditions).order_by(entries.c.booked_at, entries.c.id)):
-        yield _shown(row, row.booked_at.astimezone(zone))
+    for entry in standing_entries(db, *conditions):
+        yield shown(entry, entry.booked_at.astimezone(zone))
 
 
 def history(db: Connection, zone: tzinfo, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
     """Every entry with its own time. A reversal's `signed_total` is its booking's, negated."""
-    for row in db.execute(select(entries).where(*conditions).order_by(entries.c.id)):
-        yield _shown(row, row.at.astimezone(zone)) | {"entry": row.kind}
+    return (shown_with_kind(entry, zone) for entry in where(db, *conditions))
 
 
-def _shown(row: Row[Any], at: datetime) -> dict[str, Any]:
-    signed = row.invoice.signed_total
+def shown_with_kind(entry: Entry, zone: tzinfo) -> dict[str, Any]:
+    return shown(entry, entry.at.astimezone(zone)) | {"entry": entry.kind}
+
+
+def shown(entry: Entry, at: datetime) -> dict[str, Any]:
     return {
-        "reference": row.reference,
+        "reference": entry.reference,
         "booked_at": at.isoformat(timespec="seconds"),
-        **row.invoice.as_json(),
-        "booked_by": row.actor,
-        "case": str(row.case_id),
-        "document": row.document,
-        "signed_total": as_text(-signed if signed and row.kind == EntryKind.REVERSE else signed),
-        "company": row.company,
-        "period": row.period,
+        **entry.invoice.as_json(),
+        "booked_by": entry.actor,
+        "case": str(entry.case_id),
+        "document": entry.document,
+        "signed_total": as_text(entry.signed(entry.invoice.total)),
+        "company": entry.company,
+        "period": entry.period,
     }

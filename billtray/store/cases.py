@@ -13,7 +13,8 @@ from billtray.domain.books.relations import FURTHEST_APART, keys_left_by, keys_s
 from billtray.domain.cases.case import OPEN, Case, State
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
-from billtray.domain.invoice import Invoice, Role, digits_key, number_key
+from billtray.domain.invoice import Field, Invoice, Role, digits_key, number_key, spelled_alike
+from billtray.domain.names import related
 from billtray.domain.orders import Billed, order_key
 from billtray.domain.reasons import Reason
 from billtray.logs import redact
@@ -86,6 +87,17 @@ def still_open(db: Connection) -> list[Case]:
 
 def numbered(db: Connection, numbers: Iterable[str]) -> list[Case]:
     return _load(db, _BY_NUMBER, keys=[number_key(number) for number in numbers])
+
+
+def has_arrived(db: Connection, numbers: Sequence[str], statement: Document) -> bool:
+    """Whether an invoice with one of these numbers has a case, from the statement's supplier if that is known."""
+    supplier = statement.invoice.supplier if statement.is_certain(Field.SUPPLIER) else None
+    is_invoice = cases.c.first_reason.is_distinct_from(Reason.NOT_AN_INVOICE) | (cases.c.state == State.CLOSED)
+    return any(
+        (not supplier or not case.supplier_id or related(supplier, case.invoice.supplier or ""))
+        and any(spelled_alike(number, case.invoice.invoice_number or "") for number in numbers)
+        for case in where(db, is_invoice, cases.c.digits_key.in_([digits_key(number) for number in numbers]))
+    )
 
 
 def nearby(db: Connection, document: Document, supplier_id: int | None) -> list[Case]:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
 
+from billtray.clock import now
 from billtray.domain.books.entries import Entry, EntryKind, How
 from billtray.store.rows import columns_of, insert, values_of
 from billtray.store.tables import entries, periods
@@ -14,7 +15,7 @@ _reversal = entries.alias("reversal")
 STANDS = (entries.c.kind == EntryKind.BOOK) & ~exists().where(_reversal.c.reverses == entries.c.id)
 _ENTRIES = select(*columns_of(Entry, entries))
 _OF_CASES = _ENTRIES.where(entries.c.case_id.in_(bindparam("ids", expanding=True))).order_by(entries.c.id)
-_LOCKED = select(periods.c.month).where(periods.c.company.is_not_distinct_from(bindparam("company")))
+_LOCKED = select(periods.c.month).where(periods.c.company.is_(None) | (periods.c.company == bindparam("company")))
 
 
 def of_cases(db: Connection, case_ids: Sequence[int]) -> dict[int, list[Entry]]:
@@ -38,6 +39,15 @@ def last_in_tracker(db: Connection) -> Entry | None:
         _ENTRIES.where(STANDS, entries.c.how != How.BY_HAND).order_by(entries.c.id.desc()).limit(1)
     ).first()
     return Entry(*row) if row else None
+
+
+def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
+    return [Entry(*row) for row in db.execute(_ENTRIES.where(*conditions).order_by(entries.c.id))]
+
+
+def lock(db: Connection, month: str, company: str | None, actor: str) -> None:
+    """Without a company, for all of them."""
+    insert(db, periods, month=month, company=company, actor=actor, at=now())
 
 
 def locked_months(db: Connection, company: str | None) -> set[str]:

@@ -57,10 +57,20 @@ def add_payment(db: Connection, case_id: int, paid_on: date, decision_id: int | 
     insert(db, payments, case_id=case_id, paid_on=paid_on, decision_id=decision_id)
 
 
+def paid_days(db: Connection, case_id: int | None = None) -> dict[int, date]:
+    """For one case or for all: the day that a person or the tracker gave, or else the date of a linked receipt."""
+    said = select(payments.c.case_id, payments.c.paid_on).where(decisions.stands(payments.c.decision_id))
+    receipts = select(links.c.to_id, cases.c.issue_date).join(cases, links.c.case_id == cases.c.id)
+    receipts = receipts.where(links.c.kind == LinkKind.RECEIPT_OF, links.c.stands, cases.c.issue_date.is_not(None))
+    if case_id:
+        said, receipts = said.where(payments.c.case_id == case_id), receipts.where(links.c.to_id == case_id)
+    return {each: day for query in (receipts, said) for each, day in db.execute(query)}
+
+
 def paid_on(db: Connection, case_id: int) -> date | None:
-    """The day that a person or the tracker gave, or else the date of a linked receipt."""
-    said = select(payments.c.paid_on).where(payments.c.case_id == case_id, decisions.stands(payments.c.decision_id))
-    receipts = select(cases.c.issue_date).join(links, links.c.case_id == cases.c.id)
-    receipts = receipts.where(links.c.to_id == case_id, links.c.kind == LinkKind.RECEIPT_OF, links.c.stands)
-    day: date | None = db.scalar(said.limit(1)) or db.scalar(receipts.order_by(cases.c.issue_date).limit(1))
-    return day
+    return paid_days(db, case_id).get(case_id)
+
+
+def of_kinds(db: Connection, *kinds: LinkKind) -> list[Link]:
+    query = select(*columns_of(Link, links)).where(links.c.kind.in_(kinds), links.c.stands).order_by(links.c.id)
+    return [Link(*row) for row in db.execute(query)]

@@ -20,6 +20,7 @@ from billtray_digest.report import OPEN_GROUPS, Digest, Entry, Group, totals
 _GMAIL_CLIPS_AT = 95_000  # bytes of HTML: 102 kB, less what encoding adds
 _ROWS_IN_A_GROUP = (1000, 150, 100, 80, 60, 40, 30, 20, 10, 5, 0)  # ever fewer, until it fits
 _WIDTH = 78
+_MOST_TO_PAY = 30  # the latest, so that a backlog that nobody marks as paid hides nothing new
 # A withdrawal asks a person to look; a rejection is settled. Their reasons tell them from the rest of their lists.
 _JSON_LISTS = {group: group.name.lower() for group in Group} | {Group.WITHDRAWN: "review", Group.REJECTED: "processed"}
 _TOTALLED = (Group.REVIEW, Group.PROCESSED, Group.REJECTED)
@@ -81,6 +82,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(Group=Group, OPEN_GROUPS=OPEN_GROUPS, WIDTH=_WIDTH, headline=headline, sums=_sums)
+    environment.globals.update(MOST_TO_PAY=_MOST_TO_PAY)
     environment.filters.update(money=_money, name=_name, facts=_facts, line=one_line, time=show_time, wrap=_wrapped)
     return environment
 
@@ -131,10 +133,9 @@ def as_json(digest: Digest) -> dict[str, list[dict[str, str | None]]]:
         lists[_JSON_LISTS[entry.group]].append(_summary(entry))
     lists["changes"] = [
         {
+            **_summary(Entry(Group.PROCESSED, Reason.POSTED, invoice=each.invoice)),
+            "reason": each.what.replace(" ", "_"),
             "case": str(each.case_id),
-            "supplier": each.invoice.supplier,
-            "invoice_number": each.invoice.invoice_number,
-            "change": each.what,
             "detail": each.detail,
         }
         for each in digest.changes

@@ -15,6 +15,8 @@ from billtray.domain.text import counted
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.monitoring.backlog import Backlog, identify, is_late, likely_cause, survey
 from billtray.pipeline.monitoring.digest_days import zone_of
+from billtray.reports import month
+from billtray.reports.due import payables
 from billtray.reports.warnings import early_warnings
 from billtray.store import digests, outages, system_state
 from billtray.store.system_state import StateKey
@@ -36,6 +38,8 @@ def gather(adapters: Adapters) -> Digest:
         waiting = [*entries.of_waiting(db), *_in_mailbox(untaken, backlog.in_spam)]
         last_poll, last = system_state.moment(db, StateKey.LAST_POLL), digests.last_delivered(db)
         polls = last_poll is not None and not is_late(config, last_poll)
+        today = now().astimezone(zone_of(config)).date()
+        told_until = last.tried_at.astimezone(zone_of(config)).date() if last and last.tried_at else None
         return Digest(
             made_at=now(),
             zone=zone_of(config),
@@ -47,6 +51,8 @@ def gather(adapters: Adapters) -> Digest:
             warnings=early_warnings(db, now(), zone_of(config)),
             entries=outcomes + withdrawals + waiting,
             changes=entries.of_changes(db, config),
+            pressing=[each for each in payables(db) if each.is_pressing(today)] if config.digest.due else [],
+            late_suppliers=month.newly_late(db, told_until, today),
             files=files,
             withdrawn=withdrawn,
         )

@@ -8,6 +8,8 @@ from decimal import Decimal
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
+from billtray.domain.books.payments import Payable
+from billtray.domain.books.periods import Missing
 from billtray.domain.invoice import Invoice
 from billtray.domain.queue import Mail, MailFile
 from billtray.domain.reasons import Reason
@@ -82,6 +84,8 @@ class Digest:
     warnings: list[str]
     entries: list[Entry]
     changes: list[Change]
+    pressing: list[Payable]  # overdue, due within a week, or with a discount that lapses by then
+    late_suppliers: list[Missing]
     # What it tells, as it stood then.
     files: list[MailFile]
     withdrawn: list[Mail]

@@ -43,6 +43,7 @@ def _send(wiring: Wiring, day: date) -> Digest:
 
     config = wiring.config
     upkeep.close_booked_cases(wiring)
+    upkeep.recheck_statements(wiring)
     digest = gather(wiring)
     with wiring.store.write() as db:
         dispatch = digests.begin(db, day)

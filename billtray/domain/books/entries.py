@@ -1,11 +1,12 @@
 """What was booked. Entries are only ever added: a booking is taken back by a reversal."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime
+from decimal import Decimal
 from enum import StrEnum
 
-from billtray.domain.invoice import Invoice
+from billtray.domain.invoice import DocumentType, Invoice
 
 
 class EntryKind(StrEnum):
@@ -37,14 +38,12 @@ class Entry:
     at: datetime
     booked_at: datetime  # when the purchase was first booked
 
+    def signed(self, amount: Decimal | None) -> Decimal:
+        """One of its invoice's amounts as it counts: negative on a credit note, and negated by a reversal."""
+        is_credit, is_reversal = self.invoice.document_type == DocumentType.CREDIT_NOTE, self.kind == EntryKind.REVERSE
+        return -amount if amount and is_credit != is_reversal else amount or Decimal("0.00")
+
 
 def standing_booking(entries: Sequence[Entry]) -> Entry | None:
     """The booking among one case's entries, oldest first, that no reversal has taken back."""
     return entries[-1] if entries and entries[-1].kind == EntryKind.BOOK else None
-
-
-def open_period(day: date, locked: Collection[str]) -> str:
-    """The month of this day or, if that is locked, the first open month after it."""
-    while f"{day:%Y-%m}" in locked:
-        day = day.replace(day=1) + timedelta(days=31)
-    return f"{day:%Y-%m}"

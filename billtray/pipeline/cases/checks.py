@@ -18,7 +18,7 @@ from billtray.domain.orders import OrderBook, OrderMatch, match_orders, orders_n
 from billtray.domain.reading import Doubt, Supplier
 from billtray.domain.reasons import Reason
 from billtray.pipeline.adapters import Adapters
-from billtray.pipeline.cases import duplicates, purchases
+from billtray.pipeline.cases import duplicates, purchases, statements
 from billtray.pipeline.cases.suppliers import supplier_of
 from billtray.pipeline.mail import outcomes
 from billtray.store import cases, documents, links, mails
@@ -54,11 +54,13 @@ class Checks:
         supplier, supplier_doubts = supplier_of(db, self.config, document, case.id)
         linked, unlinked = links.and_unlinked(db, case.id)
         case = replace(case, invoice=remainder(document.invoice, case.id, linked))
-        doubts = (*_withdrawn(db, case), *document.doubts, *supplier_doubts)
+        statement = statements.doubt_about(db, document)
+        doubts = (*_withdrawn(db, case), *([statement] if statement else document.doubts), *supplier_doubts)
         nearby: list[Case] = []
         made: list[Link] = []
         suspicion = None
-        if not is_as_booked(case) and not case.to_void and all(link.spare_id != case.id for link in linked):
+        needs_no_entry = is_as_booked(case) or case.to_void or any(link.spare_id == case.id for link in linked)
+        if not needs_no_entry and not statement:
             settled = {case.id, *unlinked, *(links.connected(db, case.id) if linked else ())}
             nearby = [
                 each for each in cases.nearby(db, document, supplier.id if supplier else None) if each.id not in settled

@@ -7,7 +7,8 @@ from datetime import date
 from sqlalchemy import Connection
 
 from billtray.clock import now
-from billtray.domain.books.entries import Entry, EntryKind, open_period
+from billtray.domain.books.entries import Entry, EntryKind
+from billtray.domain.books.periods import open_period
 from billtray.domain.books.posts import PostState
 from billtray.domain.cases.action import Changes
 from billtray.domain.cases.case import Case

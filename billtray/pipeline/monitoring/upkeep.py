@@ -13,7 +13,7 @@ from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases import dossiers, duplicates
-from billtray.pipeline.cases.apply import Occasion, apply
+from billtray.pipeline.cases.apply import Occasion, apply, save
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.cases.queueing import look_again
 from billtray.pipeline.circuit_breaker import CircuitBreaker
@@ -62,6 +62,13 @@ def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, prob
     with adapters.store.write() as db:
         if no_longer_configured or (lane and not tasks.any_in(db, lane)):
             outages.ended(db, name)
+
+
+def recheck_statements(adapters: Adapters) -> None:
+    """An invoice that a supplier's statement was missing may have arrived since."""
+    with adapters.store.write() as db:
+        for case_id in cases.waiting_ids(db, [Reason.NOT_AN_INVOICE]):
+            save(db, Checks(adapters), cases.get(db, case_id))
 
 
 def close_booked_cases(adapters: Adapters) -> list[int]:

@@ -14,6 +14,8 @@ app = typer.Typer()
 class Format(StrEnum):
     CSV = "csv"
     JSON = "json"
+    HLEDGER = "hledger"
+    BEANCOUNT = "beancount"
 
 
 @app.command()
@@ -24,8 +26,9 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the register: every invoice that is in the books."""
-    from billtray.reports import register
+    from billtray.reports import journal, register
     from billtray.reports.spreadsheet import to_csv
+    from billtray.store.entries import where
     from billtray.store.tables import entries
     from billtray.wiring import Wiring
 
@@ -33,6 +36,10 @@ def export(
     zone, moment = wiring.config.timezone, entries.c.at if history else entries.c.booked_at
     conditions = [moment >= since.replace(tzinfo=zone)] if since else []
     with wiring.store.read() as db:
+        if form in (Format.HLEDGER, Format.BEANCOUNT) and not as_json:
+            listed = list((where if history else register.standing_entries)(db, *conditions))
+            print((journal.as_hledger if form == Format.HLEDGER else journal.as_beancount)(listed), end="")
+            return
         rows = (register.history if history else register.standing)(db, zone, *conditions)
         if as_json or form == Format.JSON:
             print_json(list(rows))

@@ -1,0 +1,45 @@
+"""The accountant's pack: a zip of one month's originals, its register and its open cases."""
+
+import mimetypes
+import re
+from datetime import tzinfo
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from sqlalchemy import Connection
+
+from billtray.domain.books.entries import Entry, EntryKind
+from billtray.domain.invoice import Invoice
+from billtray.reports import register
+from billtray.reports.month import Month, open_row
+from billtray.reports.spreadsheet import to_csv, to_xlsx
+from billtray.store import documents
+
+_OPEN_COLUMNS = ("id", *Invoice().as_json(), "reasons", "owner")
+_SUFFIXES = {"application/xml": ".xml"}  # mimetypes gives .xsl
+
+
+def write(db: Connection, month: Month, zone: tzinfo, file: IO[bytes]) -> None:
+    """One original is in memory at a time. The register's last column names each entry's file."""
+    with ZipFile(file, "w") as pack:
+        rows = []
+        for entry in month.entries:
+            name = None
+            if entry.kind == EntryKind.BOOK:
+                name = f"originals/{file_name(entry, documents.media_type(db, entry.document))}"
+                pack.writestr(name, documents.original(db, entry.document))
+            rows.append(register.shown_with_kind(entry, zone) | {"file": name})
+        columns = (*register.HISTORY_COLUMNS, "file")
+        # Excel needs the byte-order mark.
+        pack.writestr("register.csv", to_csv(columns, rows).encode("utf-8-sig"), ZIP_DEFLATED)
+        pack.writestr("register.xlsx", to_xlsx(columns, rows))
+        pack.writestr("open.csv", to_csv(_OPEN_COLUMNS, map(open_row, month.open)).encode("utf-8-sig"), ZIP_DEFLATED)
+
+
+def file_name(entry: Entry, media_type: str) -> str:
+    """Such as "2026-11-03 Kestrel Freight INV-104 (case 7).pdf". It is valid on any system, and no two are alike."""
+    invoice = entry.invoice
+    parts = (str(invoice.issue_date or entry.period), invoice.supplier or "", invoice.invoice_number or "")
+    safe = (re.sub(r"[^\w&+-]+", " ", part.replace("/", "-")).strip()[:28].strip() for part in parts)
+    suffix = _SUFFIXES.get(media_type) or mimetypes.guess_extension(media_type) or ".bin"
+    return f"{' '.join(filter(None, safe))} (case {entry.case_id}){suffix}"
