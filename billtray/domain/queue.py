@@ -34,6 +34,17 @@ class Mail:
 
 
 @dataclass(frozen=True, slots=True)
+class Mend:
+    """What a person put in the place of a failure, and the failure, which comes back if that yields no invoice."""
+
+    file_ids: tuple[int, ...]
+    note: str
+    outcome: Label
+    reason: Reason
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
 class MailFile:
     """One file in one mail. A mail without any has a single delivery, without a document, that says why."""
 
@@ -47,6 +58,7 @@ class MailFile:
     outcome_at: datetime
     case_id: int | None
     original: KnownInvoice | None  # what it duplicates
+    mend: Mend | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from statistics import median
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from billtray.domain.invoice import DocumentType
 from billtray.domain.reasons import Reason
 from billtray.domain.trends import Rate
 from billtray.store import suppliers
@@ -16,6 +17,8 @@ from billtray.store.tables import cases, model_calls
 WEEK = timedelta(weeks=1)
 UNKNOWN_SUPPLIER = "(supplier unclear)"
 
+_IS_INVOICE = func.coalesce(cases.c.was_invoice, cases.c.document_type.is_distinct_from(DocumentType.OTHER))
+
 
 @dataclass(frozen=True, slots=True)
 class Week:
@@ -23,7 +26,7 @@ class Week:
     invoices: int  # those that came, and earlier ones that first needed a person in this week
     by_reason: dict[Reason, int]  # exceptions, most first
     by_supplier: dict[str, Rate]  # every supplier with an invoice, most exceptions first
-    median_seconds_to_settle: float | None  # of the week's exceptions that are settled by now
+    median_seconds_to_settle: float | None  # of the week's exceptions that have been settled, each to its first ending
     model_seconds: float
 
     @property
@@ -84,11 +87,14 @@ def rates_by_name(exceptions: Sequence[str], invoices: Counter[str]) -> dict[str
 
 
 def opened_between(start: datetime, end: datetime) -> ColumnElement[bool]:
-    return (cases.c.opened_at >= start) & (cases.c.opened_at < end)
+    """Invoices only."""
+    return (cases.c.opened_at >= start) & (cases.c.opened_at < end) & _IS_INVOICE
 
 
 def exceptions_between(db: Connection, start: datetime, end: datetime) -> list[ExceptionCase]:
     c = cases.c
     query = select(c.id, c.first_reason, c.first_reason_at, c.opened_at, c.settled_at, c.supplier_id)
-    within = query.where(c.first_reason_at >= start, c.first_reason_at < end).order_by(c.first_reason_at, c.id)
+    within = query.where(c.first_reason_at >= start, c.first_reason_at < end, _IS_INVOICE).order_by(
+        c.first_reason_at, c.id
+    )
     return [ExceptionCase(*row) for row in db.execute(within)]

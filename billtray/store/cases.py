@@ -11,6 +11,7 @@ from billtray.clock import now
 from billtray.domain.books.posts import IN_FLIGHT
 from billtray.domain.books.relations import FURTHEST_APART, keys_left_by, keys_sought_by
 from billtray.domain.cases.case import OPEN, Case, State
+from billtray.domain.cases.counting import ended_as_invoice
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import Field, Invoice, Role, digits_key, number_key, spelled_alike
@@ -152,6 +153,7 @@ def _values(case: Case) -> dict[str, Any]:
     values = values_of(case, cases) | {
         "state": case.state,
         "waits_on": case.waits_on,
+        "document_type": invoice.document_type,
         "supplier": invoice.supplier,
         "invoice_number": number,
         "number_key": number and number_key(number),
@@ -160,7 +162,7 @@ def _values(case: Case) -> dict[str, Any]:
         "currency": invoice.currency,
         "total": invoice.total,
         "reasons": " ".join(case.reasons),
-        "settled_at": case.wait_since if case.ending else None,
+        "indexed": False,
     }
     del values["id"]
     return values
@@ -176,14 +178,27 @@ def save(db: Connection, case: Case, stored: Case) -> Case:
     """Put the case in place of `stored`. A new wait begins when its state, reasons or whom it waits on change."""
     is_same_wait = (case.state, case.reasons, case.waits_on) == (stored.state, stored.reasons, stored.waits_on)
     case = replace(case, version=stored.version + 1, wait_since=stored.wait_since if is_same_wait else now())
-    reason = next((each for each in case.reasons if each != Reason.WITHDRAWN), None)
-    first = {"first_reason": reason, "first_reason_at": now()} if reason and not needed_a_person(db, case.id) else {}
-    change(db, cases.c.id, case.id, **_values(case), **first)
+    change(db, cases.c.id, case.id, **_values(case), **_for_the_report(db, case, stored))
     if (keys := keys_left_by(case.invoice)) != keys_left_by(stored.invoice):
         delete(db, case_references.c.case_id, case.id)
         for key in keys:
             insert(db, case_references, case_id=case.id, key=key)
     return case
+
+
+def _for_the_report(db: Connection, case: Case, stored: Case) -> dict[str, Any]:
+    """Reopening a case changes none of these, so a past week's figures stay as they were."""
+    if case.ending and case.ending != stored.ending:
+        is_first = value_of(db, cases.c.settled_at, cases.c.id, case.id) is None
+        return {"was_invoice": ended_as_invoice(case, stored)} | ({"settled_at": now()} if is_first else {})
+    reason = next((each for each in case.reasons if each != Reason.WITHDRAWN), None)
+    if reason and not needed_a_person(db, case.id):
+        return {"first_reason": reason, "first_reason_at": now(), "settled_at": None}
+    return {}
+
+
+def count_as_no_invoice(db: Connection, case_id: int) -> None:
+    change(db, cases.c.id, case_id, was_invoice=False)
 
 
 def dissolve(db: Connection, case_id: int) -> None:

@@ -72,7 +72,7 @@ def remove(db: Connection, mail_id: int) -> None:
 
 
 def update(db: Connection, mail_id: int, **values: Any) -> None:
-    change(db, mails.c.id, mail_id, **values)
+    change(db, mails.c.id, mail_id, **values, indexed=False)
     if "label" in values:
         change(db, copies.c.mail_id, mail_id, stale=values["label"] is not None)
 

@@ -89,5 +89,6 @@ def _doubt_what_came_after(db: Connection, made_at: datetime) -> None:
     system_state.record(db, system_state.StateKey.RESTORED_AT, now())
     unfinished = tables.mails.c.label.is_distinct_from(Label.PROCESSED)
     db.execute(tables.mails.update().where(unfinished).values(maybe_posted=True))
+    db.execute(tables.sessions.delete())  # some may have been ended since
     db.execute(tables.tasks.update().values(claim=None, claimed_at=None, lease_until=None))
     db.execute(tables.posts.update().values(empty_at=None))  # it may have been sent again since that look-up

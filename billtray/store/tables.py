@@ -26,8 +26,9 @@ from billtray.domain.cases.decisions import ActionName, Effects
 from billtray.domain.content import Content
 from billtray.domain.documents import Confirmed, Hold
 from billtray.domain.evidence import Teaching
-from billtray.domain.invoice import Invoice
+from billtray.domain.invoice import DocumentType, Invoice
 from billtray.domain.labels import Label
+from billtray.domain.queue import Mend
 from billtray.domain.reading import Answer, Doubt, Reading, Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
@@ -71,6 +72,7 @@ mails = _table(
     _required("maybe_posted", Boolean, default=False),
     Column("withdrawn_at", Moment),
     _required("withdrawal_reported", Boolean, default=False),
+    _required("indexed", Boolean, server_default=false(), index=True),  # its row of mail_words is up to date
 )
 
 # Where a mail lies in the mailbox, under the label that the mailbox last confirmed. The same bytes can lie there twice.
@@ -120,6 +122,7 @@ deliveries = _table(
     _required("outcome_at", Moment),
     Column("case_id", ForeignKey("cases.id"), index=True),
     Column("original", Record(KnownInvoice)),
+    Column("mend", Record(Mend)),
     _required("reported", Boolean, default=False),  # a digest has told this outcome
     Index(None, "reported", "outcome"),
 )
@@ -175,6 +178,7 @@ cases = _table(
     # The rest repeats parts of the above, for searching and counting.
     _required("state", Choice(State), index=True),
     _required("waits_on", Choice(WaitsOn)),
+    Column("document_type", Choice(DocumentType)),
     Column("supplier", Words),
     Column("invoice_number", Words),
     Column("number_key", Words, index=True),
@@ -185,7 +189,9 @@ cases = _table(
     _required("reasons", Text),  # separated by spaces
     Column("first_reason", Choice(Reason)),  # why it first needed a person; none if it never did
     Column("first_reason_at", Moment, index=True),
-    Column("settled_at", Moment),
+    Column("settled_at", Moment),  # when it first ended after that
+    Column("was_invoice", Boolean),  # as of its latest ending; none if it never ended
+    _required("indexed", Boolean, server_default=false(), index=True),  # its row of case_words is up to date
     Index("ix_cases_bill", "supplier_id", "issue_date", "total", "number_may_be_misread"),
     Index(None, "supplier_id", "opened_at"),
 )
@@ -370,3 +376,10 @@ digests = _table(
 # The review page.
 
 users = Table("users", metadata, Column("name", Text, primary_key=True), _required("password_hash", Text))
+
+# A row for each login that has not been ended. The key is the SHA-256 of the token in its cookie.
+sessions = Table("sessions", metadata, Column("key", Text, primary_key=True), _required("stamp", Text))
+
+# The terms by which each case and mail is found, separated by spaces. search_index.py puts a full-text index on them.
+case_words = Table("case_words", metadata, Column("id", Integer, primary_key=True), _required("words", Words))
+mail_words = Table("mail_words", metadata, Column("id", Integer, primary_key=True), _required("words", Words))

@@ -66,7 +66,7 @@ def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date)
     note, reference = form.get(f"{act}_note", ""), form.get("reference", "")
     match act:
         case "accept" | "one_invoice" if form.get(Field.DOCUMENT_TYPE) == DocumentType.OTHER:  # the button says so
-            return Reject("It is not an invoice.")
+            return Reject("It is not an invoice.", no_invoice=True)
         case "accept" | "distinct" | "difference" | "one_invoice":
             chosen = (act == "distinct", act == "difference", act == "one_invoice")
             return Accept(_values(form, date_order), *chosen, note, stated=form.getlist("stated"))

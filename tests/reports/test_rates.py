@@ -3,10 +3,12 @@ from zoneinfo import ZoneInfo
 
 import time_machine
 
+from billtray.clock import now
 from billtray.domain.reasons import Reason
 from billtray.domain.trends import Rate
 from billtray.reports.rates import UNKNOWN_SUPPLIER, WEEK, weekly
-from billtray.store import documents
+from billtray.store import cases, documents
+from tests.support.invoices import invoice_lines, invoice_pdf, text_pdf, unsure_pdf
 
 ZONE = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 4, 1, 12, tzinfo=ZONE)  # a Wednesday, three days after the clocks changed
@@ -70,3 +72,40 @@ def test_model_time_is_summed_by_week(history):
         with time_machine.travel(at), history.store.write() as db:
             documents.count_model_call(db, seconds)
     assert [week.model_seconds for week in weeks(history)] == [40, 3.5]
+
+
+def test_reopening_and_settling_again_leave_a_past_week_as_it_was(history):
+    settled = history.add(NOW - WEEK, "Acme", Reason.UNSURE_TOTAL, settled_after=timedelta(hours=1))
+    untouched = history.add(NOW - WEEK, "Acme")
+    before, _ = weeks(history)
+    assert (before.invoices, before.median_seconds_to_settle) == (2, 3600)
+    for case in (settled, untouched):
+        history.reopen(case, NOW, Reason.REOPENED)
+    assert weeks(history)[0] == before
+    with time_machine.travel(NOW), history.store.write() as db:
+        cases.save(db, settled, cases.get(db, settled.id))
+    assert weeks(history)[0] == before
+
+
+def test_duplicates_other_papers_and_split_files_are_no_invoices_even_once_reopened(office):
+    def counted():
+        with office.wiring.store.read() as db:
+            found = weekly(db, now(), ZONE, 2)
+        return sum(week.invoices for week in found), sum(week.exceptions for week in found)
+
+    office.receive(
+        invoice_pdf("N-1"),
+        invoice_pdf("N-1", supplier="Birch Metals Ltd"),
+        invoice_pdf("Q-1", title="Quotation"),
+        text_pdf(invoice_lines("T-1", "24.00"), invoice_lines("T-2", "48.00")),
+        unsure_pdf("M-2", "60.00"),
+        unsure_pdf("M-3", "72.00"),
+    )
+    assert counted() == (5, 4)
+    office.act(2).reject(), office.act(3).reject(), office.act(4).split([(1, 1), (2, 2)])
+    office.act(5).reject(no_invoice=True), office.act(6).reject("Not ours")
+    office.sweep()
+    assert counted() == (4, 1)
+    for case_id in (2, 3, 5, 6):
+        office.act(case_id).reopen()
+    assert counted() == (4, 1)

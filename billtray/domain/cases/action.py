@@ -75,6 +75,7 @@ class Changes:
     how: How = How.BY_HAND
     paid_on: date | None = None
     undoes: Decision | None = None
+    no_invoice: bool = False  # the report is not to count the first case
 
 
 def superseded(case_id: int, links: Iterable[Link], others: Mapping[int, Case]) -> list[Case]:

@@ -37,6 +37,7 @@ def discarding(dossier: Dossier, ending: Ending) -> Changes:
 class Reject(Action):
     name = ActionName.REJECT
     note: str = ""
+    no_invoice: bool = False  # whatever it was read as
 
     @staticmethod
     def check(dossier: Dossier) -> None:
@@ -48,7 +49,7 @@ class Reject(Action):
             )
 
     def changes(self, dossier: Dossier, actor: str) -> Changes:
-        changes = discarding(dossier, Ending.REJECTED)
+        changes = replace(discarding(dossier, Ending.REJECTED), no_invoice=self.no_invoice)
         return replace(changes, event="rejected", detail=self.note, summary=f"Rejected {dossier.case.invoice.name}")
 
 

@@ -77,6 +77,8 @@ class _Applying:
                 case = self._cases[entry.case_id]
                 self._cases[case.id] = replace(case, entries=(*case.entries, entry))
         saved = {case.id: self._save(case) for case in self._cases.values()}
+        if changes.no_invoice:
+            cases.count_as_no_invoice(db, self._first.id)
         return Applied(saved[self._first.id], self._decision, rested)
 
     def _note(self) -> None:

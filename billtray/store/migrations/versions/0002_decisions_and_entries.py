@@ -28,6 +28,7 @@ _OPEN = ("waiting", "ready", "revision_review")
 def upgrade() -> None:
     _create_tables()
     _add_columns()
+    _add_for_the_review_page()
     db, tables = op.get_bind(), sa.MetaData()
     names = ["cases", "case_events", "decisions", "deliveries", "documents", "entries", "examples", "posts"]
     tables.reflect(db, only=[*names, "resolutions", "suppliers", "supplier_evidence"])
@@ -135,6 +136,20 @@ def _add_columns() -> None:
     op.create_index("ix_posts_case_id", "posts", ["case_id"])
 
 
+def _add_for_the_review_page() -> None:
+    for name in ("case_words", "mail_words"):
+        key = sa.PrimaryKeyConstraint("id", name=f"pk_{name}")
+        op.create_table(name, sa.Column("id", sa.Integer), _required("words", sa.Text), key)
+    key = sa.PrimaryKeyConstraint("key", name="pk_sessions")
+    op.create_table("sessions", sa.Column("key", sa.Text), _required("stamp", sa.Text), key)
+    for name in ("cases", "mails"):
+        op.add_column(name, _required("indexed", sa.Boolean, server_default=sa.false()))
+        op.create_index(f"ix_{name}_indexed", name, ["indexed"])
+    op.add_column("cases", sa.Column("document_type", sa.Text))
+    op.add_column("cases", sa.Column("was_invoice", sa.Boolean))
+    op.add_column("deliveries", sa.Column("mend", sa.Text))
+
+
 class _Conversion:
     def __init__(self, db: sa.Connection, tables: Any) -> None:
         self._db, self._tables = db, tables
@@ -170,6 +185,8 @@ class _Conversion:
         for case in cases.values():
             ending = "duplicate" if case.id in duplicates else _ending(case, events[case.id])
             values: dict[str, Any] = {"digits_key": _digits_key(case), "ending": ending, "by_hand": False}
+            values["document_type"] = kind = json.loads(case.invoice)["document_type"]
+            values["was_invoice"] = ending and kind != "other" and ending in ("booked", "rejected", "handled")
             if case.state in _OPEN:
                 values |= _open_case(case, obstacles.get(case.selected), files[case.id], case.id in booked)
             elif ending in ("rejected", "handled", "dismissed"):
