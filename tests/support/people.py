@@ -44,7 +44,7 @@ def take(office, dossier, name, pick, *, on_page=False):
 def mirror(office, tracker, before):
     """Make in the tracker the changes that a person has just said are made there. `before` is the earlier register."""
     after = {each["reference"]: each for each in office.entries()}
-    gone = {each["reference"] for each in before} - after.keys()
-    tracker.invoices[:] = [each for each in tracker.invoices if each["id"] not in gone]
+    for reference in {each["reference"] for each in before} - after.keys():
+        tracker.remove(reference)
     for reference in after.keys() - {each["reference"] for each in before}:
         tracker.invoices.append(after[reference] | {"id": reference})

@@ -1,5 +1,6 @@
 """A reference tracker on loopback, with faults to order, and a tracker's database on real PostgreSQL."""
 
+import itertools
 import json
 import threading
 import time
@@ -132,6 +133,7 @@ class ReferenceTracker:
         self.running = False
         self._faults = deque()
         self._by_key = {}
+        self._ids = itertools.count(1)
         self._lock = threading.RLock()
         self._server = ExitStack()
         self._port = 0
@@ -156,6 +158,10 @@ class ReferenceTracker:
         """Returns the record's id."""
         return self.save({"invoice_number": invoice_number, "supplier": supplier, "total": total, **more})
 
+    def remove(self, reference):
+        with self._lock:
+            self.invoices[:] = [each for each in self.invoices if each["id"] != reference]
+
     def script(self, *faults, times=1):
         """One fault for each of the next posts."""
         self._faults.extend(faults * times)
@@ -175,7 +181,7 @@ class ReferenceTracker:
     def save(self, body, key=None):
         with self._lock:
             if not (key and self.honours_idempotency_key and key in self._by_key):
-                self._by_key[key] = f"T-{len(self.invoices) + 1}"
+                self._by_key[key] = f"T-{next(self._ids)}"
                 self.invoices.append({**body, "id": self._by_key[key]})
             return self._by_key[key]
 
