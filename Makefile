@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak systemd install pins bytecode
+.PHONY: demo test test-odoo lint bench soak systemd install pins bytecode
 
 # Runs the real pipeline over made-up mail, or over your own invoices with FILES=some/folder.
 demo: .venv/product
@@ -13,6 +13,11 @@ test: lint bytecode
 	$(BIN)/pytest -n auto --dist loadgroup
 	BILLTRAY_TEST_STORE=postgres $(BIN)/pytest -n auto tests/pipeline/books tests/pipeline/cases
 	scripts/check-wheel
+
+# The tests that `make test` runs on a stand-in for Odoo, on the real one. The first time takes some minutes.
+test-odoo: .venv/tools bytecode
+	scripts/install-test-odoo
+	BILLTRAY_TEST_ODOO=real $(BIN)/pytest -k odoo -rP
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -1,13 +1,16 @@
 """The protocols that adapters fulfil. Any call may raise ServiceDown. No adapter is shared between threads."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
 from typing import Protocol
 
+from billtray.domain.books.codes import Vendor
+from billtray.domain.books.entries import Entry
 from billtray.domain.books.tracker import Book, ByHand, KnownInvoice, Request, Response, Reverse
+from billtray.domain.documents import Hold
 from billtray.domain.labels import Label
 from billtray.domain.mail import Attachment, Envelope, Fetched, MailRef, Place
-from billtray.domain.reading import Answer, Question
+from billtray.domain.reading import Answer, Question, Supplier
 
 
 class Mailbox(Protocol):
@@ -77,14 +80,44 @@ class Tracker(Protocol):
     def can_reverse(self) -> bool:
         """Whether it takes a booking out without a person's help."""
 
-    def plan(self, change: Book | Reverse) -> list[Request] | ByHand:
-        """Calls nothing. The first request makes the change; any others follow it, and must be repeatable."""
+    def plan(self, change: Book | Reverse) -> list[Request] | ByHand | Hold:
+        """Changes nothing. The first request makes the change; any others follow it, and must be repeatable.
+
+        A hold says what the tracker lacks for it.
+        """
 
     def is_repeatable(self, request: Request) -> bool:
         """Whether the tracker saves nothing twice if it gets this request twice."""
 
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         """`reference` is that of the case's booking. Raises ServiceDown only if the tracker certainly saved nothing."""
+
+    def confirm(self, key: str, request: Request) -> Response | None:
+        """What became of a request whose reply was lost. None if only a look-up by number can tell."""
+
+
+class Vendors(Protocol):
+    def search(self, text: str) -> list[Vendor]:
+        """By a part of the name, or by the tax id."""
+
+    def with_id(self, vendor_id: str) -> list[Vendor]:
+        """One or none."""
+
+    def create(self, supplier: Supplier, tax_id: str | None) -> Vendor:
+        """Gives the one that is there already, if there is one."""
+
+
+class Accounting(Protocol):
+    """What accounting software can say beyond that it has an invoice."""
+
+    @property
+    def vendors(self) -> Vendors: ...
+
+    def payments(self, bookings: Collection[Entry]) -> dict[int, date]:
+        """The day of payment of those that are paid in full, by case."""
+
+    def lacks(self, expense_account: str | None, tax_code: str | None) -> list[str]:
+        """A sentence for each of these that it does not have."""
 
 
 class Model(Protocol):

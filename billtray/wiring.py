@@ -4,9 +4,10 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar, cast
 
 from billtray.config import Config, load_config
+from billtray.config.duplicates import DuplicatesSettings
 from billtray.config.orders import OrdersSettings
 from billtray.logs import keep_secret, start_logging
-from billtray.ports import Lookup, Mailbox, Model, Tracker
+from billtray.ports import Accounting, Lookup, Mailbox, Model, Tracker
 from billtray.store import state_dir
 from billtray.store.database import Store
 from billtray.store.schema import open_store
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from billtray.notify.email import Smtp
     from billtray.orders.source import OrderSource
     from billtray.reading.reader import Reader
+    from billtray.tracker.odoo import OdooTracker
     from billtray.workers import Worker
 
 
@@ -45,6 +47,7 @@ class Wiring:
         keep_secret(config.secrets())
         self.config = config
         self.store = store or store_of(config)
+        self.company: str | None = None
         self._models: dict[str, Model] = {}
         self._opened: list[_Closable] = []
 
@@ -57,6 +60,16 @@ class Wiring:
 
     def for_thread(self) -> Self:
         return type(self)(self.config, self.store)
+
+    def of_company(self, company: str | None) -> "Wiring":
+        key = self.config.books_of(company)
+        if key and key not in self._companies:
+            self._companies[key] = self._open(_CompanyWiring(self, key))
+        return self._companies[key] if key else self
+
+    @cached_property
+    def _companies(self) -> dict[str, "Wiring"]:
+        return {}
 
     def close(self) -> None:
         """Drop connections and worker processes. Any adapter that is used again is made afresh."""
@@ -102,7 +115,7 @@ class Wiring:
     def reader(self) -> "Reader":
         from billtray.reading.reader import Reader
 
-        return Reader(self.config.reading.policy, self.worker)
+        return Reader(self.config.reading_policy, self.worker)
 
     @cached_property
     def database(self) -> Lookup | None:
@@ -114,19 +127,39 @@ class Wiring:
 
     @cached_property
     def tracker_lookup(self) -> Lookup | None:
-        if not self.config.tracker or not self.config.tracker.lookup_url:
-            return None
+        if not self.config.tracker or self.config.tracker.kind != "http" or not self.config.tracker.lookup_url:
+            return self._odoo
         from billtray.tracker.lookup import HttpLookup
 
         return self._open(HttpLookup(self.config.tracker))
 
     @cached_property
     def tracker(self) -> Tracker:
-        if not self.config.tracker or self.config.dry_run:  # a dry run fills a register of its own
+        settings = self.config.tracker
+        if not settings or self.config.dry_run:  # a dry run fills a register of its own
             return Register()
+        if settings.kind == "mail":
+            from billtray.notify.email import TrackerSmtp
+            from billtray.tracker.mail import MailTracker
+
+            return MailTracker(settings, TrackerSmtp(settings.smtp).session)
+        if settings.kind == "odoo":
+            return cast("OdooTracker", self._odoo)
         from billtray.tracker.http import HttpTracker
 
-        return self._open(HttpTracker(self.config.tracker))
+        return self._open(HttpTracker(settings))
+
+    @property
+    def accounting(self) -> Accounting | None:
+        return None if self.config.dry_run else self._odoo
+
+    @cached_property
+    def _odoo(self) -> "OdooTracker | None":
+        if not self.config.tracker or self.config.tracker.kind != "odoo":
+            return None
+        from billtray.tracker.odoo import OdooTracker
+
+        return self._open(OdooTracker(self.config.tracker))
 
     @property
     def mailer(self) -> "Smtp | GmailMailbox | None":
@@ -148,6 +181,24 @@ class Wiring:
         if url not in self._models:
             self._models[url] = self._open(OllamaModel(self.config.ollama, url))
         return self._models[url]
+
+
+class _CompanyWiring(Wiring):
+    """For a company that has a tracker of its own. The [duplicates] query asks another tracker's database."""
+
+    def __init__(self, shared: Wiring, company: str) -> None:
+        duplicates = DuplicatesSettings(**dict(shared.config.duplicates) | {"dsn": None, "query": None})
+        own = {"tracker": shared.config.tracker_of(company), "duplicates": duplicates}
+        super().__init__(shared.config.model_copy(update=own), shared.store)
+        self.company = company
+        self._shared = shared
+
+    def of_company(self, company: str | None) -> Wiring:
+        return self._shared.of_company(company)
+
+    @cached_property
+    def mailbox(self) -> Mailbox:
+        return self._shared.mailbox
 
 
 @cache

@@ -3,6 +3,8 @@
 import difflib
 import os
 import tomllib
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal, get_args
@@ -11,6 +13,7 @@ from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from billtray.config.base import ConfigPath, Interval, Secret, Section, Zone
+from billtray.config.books import AnyTracker, CompanyKey, CompanySettings
 from billtray.config.duplicates import DuplicatesSettings
 from billtray.config.mailbox import MailboxSettings
 from billtray.config.notify import DigestSettings, TelegramSettings, WatchdogSettings
@@ -18,9 +21,10 @@ from billtray.config.ollama import OllamaSettings
 from billtray.config.orders import OrdersSettings
 from billtray.config.reading import ReadingSettings
 from billtray.config.review import ReviewSettings
-from billtray.config.tracker import TrackerSettings
 from billtray.config_path import find_config
+from billtray.domain.books.companies import Company
 from billtray.domain.errors import BilltrayError
+from billtray.domain.policy import ReadingPolicy
 
 
 class ConfigError(BilltrayError):
@@ -57,7 +61,8 @@ class Config(Section):
     reading: ReadingSettings = Field(default_factory=ReadingSettings)
     duplicates: DuplicatesSettings = Field(default_factory=DuplicatesSettings)
     ollama: OllamaSettings | None = None
-    tracker: TrackerSettings | None = None
+    tracker: AnyTracker | None = None
+    companies: dict[CompanyKey, CompanySettings] = Field(default_factory=dict)
     orders: OrdersSettings | None = None
     telegram: TelegramSettings | None = None
     watchdog: WatchdogSettings = Field(default_factory=WatchdogSettings)
@@ -67,6 +72,33 @@ class Config(Section):
     @property
     def gmail_token_path(self) -> Path:
         return self.state_dir / "gmail-token.json"
+
+    @property
+    def our_companies(self) -> list[Company]:
+        return [Company(key, each.names, each.tax_ids) for key, each in self.companies.items()]
+
+    @property
+    def reading_policy(self) -> ReadingPolicy:
+        names = (name for each in self.companies.values() for name in each.names)
+        return replace(self.reading.policy, own_names=(*self.reading.own_names, *names))
+
+    def books_of(self, company: str | None) -> str | None:
+        """Whose tracker takes this company's invoices: its own, or for None that of [tracker] or the register."""
+        if company is None and self.tracker is None and len(self.companies) == 1:  # booked before it was configured
+            company = next(iter(self.companies))
+        return company if company in self.companies and self.companies[company].tracker else None
+
+    @property
+    def books(self) -> list[str | None]:
+        """Each value that `books_of` can give."""
+        return list(dict.fromkeys(map(self.books_of, (None, *self.companies))))
+
+    def tracker_of(self, company: str | None) -> AnyTracker | None:
+        return self.companies[own].tracker if (own := self.books_of(company)) else self.tracker
+
+    @property
+    def trackers(self) -> list[AnyTracker]:
+        return [each for each in map(self.tracker_of, self.books) if each]
 
 
 def load_config(path: Path | None = None) -> Config:
@@ -113,6 +145,14 @@ def _keys_beside(parts: list[str]) -> list[str]:
     sections: list[type[Section]] = [Config]
     for part in parts[:-1]:
         types = [section.model_fields[part].annotation for section in sections if part in section.model_fields]
-        options = [option for annotation in types for option in get_args(annotation) or [annotation]]
-        sections = [option for option in options if isinstance(option, type) and issubclass(option, Section)]
+        sections = [each for annotation in types for each in _sections_in(annotation)] or sections
+        if part.startswith("["):  # a tracker's kind
+            sections = [each for each in sections if part[1:-1] in get_args(each.model_fields["kind"].annotation)]
     return [key for section in sections for key in section.model_fields if key != parts[-1]]
+
+
+def _sections_in(annotation: object) -> Iterator[type[Section]]:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _sections_in(inner)

@@ -117,7 +117,7 @@ class Section(BaseModel):
         """Every secret in this section and those inside it."""
         found = []
         for _, value in self:
-            for item in value if isinstance(value, tuple) else (value,):
+            for item in value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else (value,):
                 if isinstance(item, Section):
                     found += item.secrets()
                 elif isinstance(item, SecretStr):

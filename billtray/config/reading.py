@@ -38,8 +38,11 @@ def _date_order(value: object) -> str:
     raise ValueError(f'{value!r} is not an order of day and month; use "DMY" or "MDY" (year-first dates need neither)')
 
 
+OwnName = Annotated[str, AfterValidator(_name)]
+
+
 class ReadingSettings(Section):
-    own_names: Annotated[tuple[Annotated[str, AfterValidator(_name)], ...], OneOrSeveral] = ()
+    own_names: Annotated[tuple[OwnName, ...], OneOrSeveral] = ()
     default_currency: Annotated[str, AfterValidator(_currency)] | None = None
     date_order: Annotated[DateOrder, BeforeValidator(_date_order)] | None = None
     min_confidence: float = Field(_DEFAULT.min_confidence, ge=0.5, le=1)

@@ -6,9 +6,10 @@ from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 from billtray.config.base import ConfigPath, Duration, Interval, Pattern, Secret, Section, Url
+from billtray.domain.books.codes import CODE_NAMES
 from billtray.domain.invoice import Invoice
 
 PLACEHOLDER = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")  # {name} or {name:number}
@@ -16,7 +17,12 @@ _VALUES = (
     *Invoice().as_json(),
     *("file", "sure", "reasons", "method", "tax_id", "bank_accounts"),
     *("mail_sender", "mail_subject", "mail_date", "mail_link"),
+    *("signed_net", "signed_tax", "signed_total", "lines", "company", *CODE_NAMES),
 )
+_LINE_AMOUNTS = ("line.quantity", "line.unit_price", "line.amount", "line.signed_quantity", "line.signed_amount")
+_NUMBERS = ("net", "tax", "total", "signed_net", "signed_tax", "signed_total", *CODE_NAMES, *_LINE_AMOUNTS)
+BY_TYPE = {"invoice": "if_invoice", "credit_note": "if_credit_note"}  # a table with these keys is one of its values
+EACH_LINE = "for_each_line"  # a table with this key is a list, which has its value once for each line
 RowField = Literal["id", "invoice_number", "supplier", "total", "issue_date", "document_type", "currency"]
 
 
@@ -26,13 +32,16 @@ def _header_name(name: str) -> str:
     return name
 
 
-def _header_value(value: str) -> str:
+def header_value(value: str) -> str:
     if not (value.isascii() and value.isprintable() and value.strip()):
         raise ValueError("must be one line of plain ASCII; copy it again")
     return value.strip()
 
 
 HeaderName = Annotated[str, AfterValidator(_header_name)]
+Code = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda code: str(code).strip())
+]  # an account may be a number
 
 
 class DuplicateWhen(Section):
@@ -50,15 +59,18 @@ class DuplicateWhen(Section):
 
 
 class TrackerSettings(Section):
+    kind: Literal["http"] = "http"
     url: Url
     auth: Secret | None = None  # the header's whole value
     auth_header: HeaderName = "Authorization"
-    headers: dict[HeaderName, Annotated[str, AfterValidator(_header_value)]] = Field(default_factory=dict)
+    headers: dict[HeaderName, Annotated[str, AfterValidator(header_value)]] = Field(default_factory=dict)
     ca_file: ConfigPath | None = None
     timeout: Interval = timedelta(seconds=30)
 
     subject_pattern: Pattern | None = None
     fields: dict[str, Any] | None = Field(None, min_length=1)
+    expense_account: Code | None = None
+    tax_code: Code | None = None
     reference: str = "id"
     attach_document: bool = False
     document_part: str = Field("file", min_length=1)
@@ -79,10 +91,20 @@ class TrackerSettings(Section):
         """Whether the tracker says so when it has an invoice already."""
         return bool(self.duplicate_statuses or self.duplicate_when)
 
+    @property
+    def placeholders(self) -> set[str]:
+        """Those that `fields` uses."""
+        return {found[1] for found in PLACEHOLDER.finditer("\n".join(_texts(self.fields)))}
+
+    @property
+    def tells_credit_notes(self) -> bool:
+        is_signed = any(name == "document_type" or "signed_" in name for name in self.placeholders)
+        return self.fields is None or is_signed or BY_TYPE["credit_note"] in _texts(self.fields)
+
     @field_validator("auth")
     @classmethod
     def _fits_a_header(cls, auth: SecretStr | None) -> SecretStr | None:
-        return None if auth is None else SecretStr(_header_value(auth.get_secret_value()))
+        return None if auth is None else SecretStr(header_value(auth.get_secret_value()))
 
     @field_validator("url")
     @classmethod
@@ -113,17 +135,32 @@ class TrackerSettings(Section):
         return fields
 
 
+def _texts(template: object) -> Iterator[str]:
+    """Every key and string in it."""
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, dict | list):
+        for inner in (*template, *template.values()) if isinstance(template, dict) else template:
+            yield from _texts(inner)
+
+
 def _problems(key: str, template: object, names: tuple[str, ...]) -> Iterator[str]:
+    for special in ({*BY_TYPE.values()}, {EACH_LINE}):
+        if isinstance(template, dict) and special & template.keys() and special != template.keys():
+            yield f"{key} must have {' and '.join(sorted(special, reverse=True))}, and no other key"
+    if isinstance(template, dict) and EACH_LINE in template:
+        names = (*names, "line.description", *_LINE_AMOUNTS)
     if isinstance(template, dict | list):
         for inner, value in template.items() if isinstance(template, dict) else enumerate(template):
             yield from _problems(f"{key}.{inner}", value, names)
     elif isinstance(template, str):
-        if template in names and "_" in template:  # "supplier" or "tax" may well be meant as a constant
+        # "supplier", "tax" or "expense_account" may well be meant as a constant.
+        if template in names and "_" in template and template not in CODE_NAMES:
             yield f'{key} would send the word "{template}"; write "{{{template}}}"'
         for found in PLACEHOLDER.finditer(template):
             if found[1] not in names:
                 yield f"{key} has the unknown placeholder {found[0]}"
-            elif found[2] is not None and template not in ("{net:number}", "{tax:number}", "{total:number}"):
-                yield f"{key} has {found[0]}, but the only format is :number, on net, tax or total standing alone"
+            elif found[2] is not None and (found[1] not in _NUMBERS or template != f"{{{found[1]}:number}}"):
+                yield f"{key} has {found[0]}, but the only format is :number, on an amount or a code standing alone"
     elif not isinstance(template, int | float):
         yield f"{key} is not a JSON value; put it in quotes"

@@ -18,6 +18,7 @@ class Confirmed:
     fields: tuple[Field, ...] = ()  # those of `values` that count
     waived: tuple[Reason, ...] = ()
     distinct_from: tuple[KnownInvoice, ...] = ()  # the invoices that a person said it has nothing to do with
+    company: str | None = None  # ours that it is for
 
     def then(self, later: "Confirmed") -> "Confirmed":
         """These confirmations, with later ones on top."""
@@ -26,6 +27,7 @@ class Confirmed:
             tuple(dict.fromkeys(self.fields + later.fields)),
             tuple(dict.fromkeys(self.waived + later.waived)),
             self.distinct_from + later.distinct_from,
+            later.company or self.company,
         )
 
 

@@ -50,6 +50,15 @@ class Reason(StrEnum):
         "Confirm it with the supplier, on a phone number that you already have.",
     )
 
+    # The customer is in doubt.
+    NOT_OUR_INVOICE = (
+        "not_our_invoice",
+        "Made out to somebody else",
+        "Ask the supplier for one in the right name and reject this one, or say that it is ours.",
+    )
+    UNSURE_COMPANY = "unsure_company", "Not clear which of our companies it is for", "Say which."
+    OWN_INVOICE = "own_invoice", "Our own sales invoice", "Reject it, or correct the supplier if that was misread."
+
     # It may be known already.
     REVISION_REVIEW = (
         "revision_review",
@@ -104,6 +113,18 @@ class Reason(StrEnum):
         "tracker_refused_number",
         "The tracker has another invoice with this number",
         "Book it in the tracker by hand and record the reference, or reject it.",
+    )
+
+    UNKNOWN_VENDOR = "unknown_vendor", "The tracker has no vendor for this supplier", "Pick its vendor, or create one."
+    MISSING_IN_TRACKER = (
+        "missing_in_tracker",
+        "An account, a tax or a currency is missing",
+        "Add it in the tracker, or correct the supplier's codes. The invoice then goes on by itself.",
+    )
+    TRACKER_DIFFERS = (
+        "tracker_differs",
+        "The tracker made other amounts of it",
+        "Correct the supplier's tax code or the invoice's values and accept it, or book it by hand.",
     )
 
     # Trying again will not help.

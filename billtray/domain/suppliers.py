@@ -29,10 +29,13 @@ def _bears_name(supplier: Supplier, name: str) -> bool:
     return any(same_name(name, known) and not legal_forms_differ(name, known) for known in supplier.names)
 
 
-def _same_tax_id(a: str, b: str) -> bool:
-    # Swiss and Norwegian ids may end in the tax's name, and a Philippine one in a branch code.
-    a, b = (re.sub(r"(MWST|TVA|IVA|MVA)$|(?<=^\d{9})(000|00\d{3})$", "", compact(each)) for each in (a, b))
-    shorter, longer = sorted((a, b), key=len)
+def tax_id_core(tax_id: str) -> str:
+    """Swiss and Norwegian ids may end in the tax's name, and a Philippine one in a branch code."""
+    return re.sub(r"(MWST|TVA|IVA|MVA)$|(?<=^\d{9})(000|00\d{3})$", "", compact(tax_id))
+
+
+def same_tax_id(a: str, b: str) -> bool:
+    shorter, longer = sorted(map(tax_id_core, (a, b)), key=len)
     return longer.endswith(shorter) and bool(re.fullmatch("([A-Z]{2,3})?", longer.removesuffix(shorter)))
 
 
@@ -91,7 +94,7 @@ def _clues(invoice: Invoice, suppliers: Sequence[Supplier]) -> dict[str, list[Su
 
 
 def has_tax_id(supplier: Supplier, tax_id: str) -> bool:
-    return any(_same_tax_id(tax_id, known) for known in supplier.tax_ids)
+    return any(same_tax_id(tax_id, known) for known in supplier.tax_ids)
 
 
 def _look_alike(name: str, suppliers: Sequence[Supplier]) -> tuple[Doubt, ...]:

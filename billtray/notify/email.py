@@ -18,23 +18,25 @@ _TIMEOUT = 30
 
 
 class Smtp:
+    table = "digest"  # of the config, for the keys that its errors name
+
     def __init__(self, settings: SmtpSettings) -> None:
         self._settings = settings
         self._port = settings.port or _PORTS[settings.security]
         self._name = f"{settings.host}:{self._port}"
 
     def check(self) -> str:
-        with self._session():
+        with self.session():
             return f"SMTP {self._name}"
 
     def send(self, message: EmailMessage) -> None:
-        with self._session() as session:
+        with self.session() as session:
             refused = session.send_message(message)
         if refused:  # the others have it, and must not get it twice
             log.warning("The mail server %s refuses %s. Correct digest.to.", self._name, ", ".join(refused))
 
     @contextmanager
-    def _session(self) -> Iterator[smtplib.SMTP]:
+    def session(self) -> Iterator[smtplib.SMTP]:
         settings = self._settings
         try:
             context = ssl.create_default_context(cafile=settings.ca_file)
@@ -71,4 +73,9 @@ class Smtp:
             case _:
                 said = str(error.strerror or error).rstrip(".")
                 cause = f"cannot be used: {said}. Check digest.smtp.host, port and security"
+        cause = cause.replace("digest.", f"{self.table}.")
         return ServiceDown(Service.EMAIL, f"The mail server {self._name} {cause}.")
+
+
+class TrackerSmtp(Smtp):
+    table = "tracker"

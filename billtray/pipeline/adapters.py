@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Protocol
 
 from billtray.config import Config
-from billtray.ports import Lookup, Mailbox, Model, Tracker
+from billtray.ports import Accounting, Lookup, Mailbox, Model, Tracker
 from billtray.store.database import Store
 
 if TYPE_CHECKING:
@@ -17,6 +17,10 @@ class Adapters(Protocol):
 
     config: Config
     store: Store
+    company: str | None  # whose own tracker this has; None for that of [tracker]
+
+    def of_company(self, company: str | None) -> "Adapters":
+        """With the tracker, the look-ups and the `config.tracker` of this company."""
 
     @property
     def mailbox(self) -> Mailbox: ...
@@ -33,10 +37,13 @@ class Adapters(Protocol):
 
     @property
     def tracker_lookup(self) -> Lookup | None:
-        """The tracker's lookup_url."""
+        """The tracker's own look-up by number."""
 
     @property
     def tracker(self) -> Tracker: ...
+
+    @property
+    def accounting(self) -> Accounting | None: ...
 
     @property
     def orders(self) -> "OrderSource | None": ...

@@ -28,15 +28,23 @@ class CircuitBreaker:
         self._adapters = adapters
         self._sweep_start = sweep_start
 
+    def using(self, adapters: Adapters) -> "CircuitBreaker":
+        return CircuitBreaker(adapters, self._sweep_start)
+
+    def name_of(self, name: str) -> str:
+        """The trackers of several companies go down one at a time."""
+        company = self._adapters.company
+        return f"{name} of {company}" if company and name in (Service.TRACKER, Service.LOOKUP) else name
+
     def is_held(self, name: str) -> bool:
         with self._adapters.store.read() as db:
-            outage = outages.current(db).get(name)
+            outage = outages.current(db).get(self.name_of(name))
         return outage is not None and outage.holds(self._sweep_start)
 
     @contextmanager
     def calling(self, service: Service, name: str | None = None, *, even_if_down: bool = False) -> Iterator[None]:
         """Raises ServiceDown at once while the service is in back-off. Records how the call went."""
-        name = name or service
+        name = self.name_of(name or service)
         with self._adapters.store.read() as db:
             outage = outages.current(db).get(name)
         if outage and outage.holds(self._sweep_start) and not even_if_down:
@@ -51,6 +59,7 @@ class CircuitBreaker:
                 outages.ended(db, name)
 
     def failed(self, name: str, down: ServiceDown, *, hold_after: int = 1) -> None:
+        name = self.name_of(name)
         with self._adapters.store.write() as db:
             earlier = outages.current(db).get(name)
             failures = earlier.failures + 1 if earlier else 1

@@ -61,6 +61,11 @@ class StepContext(ExitStack):
         self.model_url = model_url
         self._db: Connection | None = None
 
+    def turn_to(self, company: str | None) -> None:
+        """From here on, the step's tracker is this company's."""
+        self.adapters = self.adapters.of_company(company)
+        self.breaker = self.breaker.using(self.adapters)
+
     @property
     def db(self) -> Connection:
         """Begins the write transaction on first use. No service may be called from then until the commit."""
@@ -89,7 +94,8 @@ class StepContext(ExitStack):
             tasks.finish(self.db, task)
         else:
             strikes = task.strikes if result.strikes is None else result.strikes
-            waiting = {"waiting_for": result.service, "case_id": result.case_id or task.case_id, "strikes": strikes}
+            service = result.service and self.breaker.name_of(result.service)
+            waiting = {"waiting_for": service, "case_id": result.case_id or task.case_id, "strikes": strikes}
             tasks.release(self.db, task, not_before=result.until, tried_at=now(), **waiting)
         self.commit(result.note)
         return following

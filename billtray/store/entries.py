@@ -33,11 +33,10 @@ def add(db: Connection, entry: Entry) -> Entry:
     return replace(entry, id=insert(db, entries, **values))
 
 
-def last_in_tracker(db: Connection) -> Entry | None:
-    """The last standing booking that the tracker itself confirmed."""
-    row = db.execute(
-        _ENTRIES.where(STANDS, entries.c.how != How.BY_HAND).order_by(entries.c.id.desc()).limit(1)
-    ).first()
+def last_in_tracker(db: Connection, company: str | None) -> Entry | None:
+    """The company's last standing booking that the tracker itself confirmed."""
+    theirs = _ENTRIES.where(STANDS, entries.c.how != How.BY_HAND, entries.c.company.is_not_distinct_from(company))
+    row = db.execute(theirs.order_by(entries.c.id.desc()).limit(1)).first()
     return Entry(*row) if row else None
 
 

@@ -9,6 +9,7 @@ from billtray.clock import now
 from billtray.domain.errors import Refused
 from billtray.domain.names import name_key, plain_words
 from billtray.domain.reading import Supplier
+from billtray.store import codes
 from billtray.store.columns import from_json
 from billtray.store.rows import change, delete, insert, is_id, value_of
 from billtray.store.tables import cases, supplier_evidence, suppliers
@@ -71,12 +72,13 @@ def successor_of(db: Connection, supplier_id: int) -> int:
 def merge(db: Connection, supplier_id: int, into: int) -> None:
     """Its cases go to the other. Their idempotency keys stay as they were."""
     change(db, cases.c.supplier_id, supplier_id, supplier_id=into)
+    codes.merge(db, supplier_id, into)
     change(db, suppliers.c.id, supplier_id, merged_into=into)
 
 
 def drop_if_unused(db: Connection, supplier_id: int) -> None:
     """A misread name that a person corrected must not linger as a supplier that the right one resembles."""
-    in_use = value_of(db, cases.c.id, cases.c.supplier_id, supplier_id)
+    in_use = value_of(db, cases.c.id, cases.c.supplier_id, supplier_id) or codes.of_supplier(db, supplier_id)
     has_absorbed = value_of(db, suppliers.c.id, suppliers.c.merged_into, supplier_id)
     if not in_use and not has_absorbed and not get(db, supplier_id).trusted:
         delete(db, supplier_evidence.c.supplier_id, supplier_id)

@@ -20,6 +20,7 @@ class StateKey(StrEnum):
     POSTING_PAUSED = "posting_paused"  # since when
     RESTORED_AT = "restored_at"  # when the last restore was done
     RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again
+    BOOKS_FOLLOWED = "books_followed"  # when the accounting software was last asked for payments
     ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
 
 

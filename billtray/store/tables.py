@@ -155,6 +155,15 @@ suppliers = _table(
     _required("created_at", Moment),
 )
 
+supplier_codes = _table(
+    "supplier_codes",
+    _required("supplier_id", ForeignKey("suppliers.id"), index=True),
+    _required("company", Words),
+    Column("expense_account", Words),
+    Column("tax_code", Words),
+    Column("vendor_id", Words),
+)
+
 cases = _table(
     "cases",
     _required("holds", Record(tuple[Hold, ...]), server_default="[]"),
@@ -162,6 +171,7 @@ cases = _table(
     Column("ending", Choice(Ending)),
     Column("earlier_ending", Choice(Ending)),
     _required("to_void", Boolean, server_default=false()),
+    _required("to_send", Boolean, server_default=false()),
     Column("undo_until", Moment),
     Column("company", Words),
     _required("doubts", Record(tuple[Doubt, ...])),
@@ -265,6 +275,7 @@ payments = _table(
     _required("case_id", ForeignKey("cases.id"), index=True),
     _required("paid_on", Date),
     Column("decision_id", ForeignKey("decisions.id")),  # none if a document or the tracker said so
+    Column("entry_id", ForeignKey("entries.id"), index=True),  # the booking of which the tracker said so
 )
 
 # The months that are locked.

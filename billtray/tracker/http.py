@@ -7,10 +7,11 @@ from typing import Any
 
 from billtray.config.tracker import TrackerSettings
 from billtray.domain.books.tracker import Book, ByHand, Reply, Request, Response, Reverse
+from billtray.domain.documents import Hold
 from billtray.domain.mail import Attachment
 from billtray.tracker.link import HttpReply, Link, NoReply, down
 from billtray.tracker.lookup import HttpLookup
-from billtray.tracker.mapping import at, body_of
+from billtray.tracker.mapping import at, body_of, lacking_codes
 
 _ANY_ID = re.compile(r'(?i)"(?:(?:invoice|bill|record)_?)?id"\s*:\s*(?:[1-9]|"[^"])')
 
@@ -23,11 +24,16 @@ class HttpTracker:
         self._settings = settings
         self._link = Link(settings)
 
-    def plan(self, change: Book | Reverse) -> list[Request] | ByHand:
-        return [Request(body_of(change, self._settings))] if isinstance(change, Book) else ByHand()
+    def plan(self, change: Book | Reverse) -> list[Request] | ByHand | Hold:
+        if isinstance(change, Reverse):
+            return ByHand()
+        return lacking_codes(change, self._settings) or [Request(body_of(change, self._settings))]
 
     def is_repeatable(self, request: Request) -> bool:
         return self._settings.honours_idempotency_key
+
+    def confirm(self, key: str, request: Request) -> None:
+        return None
 
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         body = request.body

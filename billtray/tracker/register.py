@@ -14,5 +14,8 @@ class Register:
     def is_repeatable(self, request: Request) -> bool:
         return False
 
+    def confirm(self, key: str, request: Request) -> None:
+        return None
+
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         raise AssertionError("The register plans no request.")

@@ -108,7 +108,7 @@ class Workers:
             Lane.TEXT: config.reading.timeout * 3,
             Lane.OCR: config.reading.timeout * _MOST_PAGES,
             Lane.MODEL: config.ollama.timeout * 2 if config.ollama else timedelta(),
-            Lane.POSTING: config.tracker.timeout * 5 if config.tracker else timedelta(),
+            Lane.POSTING: max((each.timeout for each in config.trackers), default=timedelta()) * 5,
         }
         self.threads = [
             LaneThread(lane, wiring, partial(self._work, lane, url), patience=patience[lane])

@@ -43,6 +43,15 @@ class Entry:
         is_credit, is_reversal = self.invoice.document_type == DocumentType.CREDIT_NOTE, self.kind == EntryKind.REVERSE
         return -amount if amount and is_credit != is_reversal else amount or Decimal("0.00")
 
+    @property
+    def is_only_in_register(self) -> bool:
+        """Whether it was made while no tracker was connected."""
+        return self.reference == register_reference(self.case_id)
+
+
+def register_reference(case_id: int) -> str:
+    return f"BT-{case_id:06d}"
+
 
 def standing_booking(entries: Sequence[Entry]) -> Entry | None:
     """The booking among one case's entries, oldest first, that no reversal has taken back."""

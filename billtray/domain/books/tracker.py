@@ -5,9 +5,12 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 
+from billtray.domain.books.codes import Codes
 from billtray.domain.books.entries import Entry
 from billtray.domain.content import Method
 from billtray.domain.invoice import DocumentType, Invoice, Role
+from billtray.domain.reading import Supplier
+from billtray.domain.reasons import Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,9 @@ class Book:
     invoice: Invoice
     method: Method  # how it was read
     origin: Origin
+    supplier: Supplier = Supplier(0, "")  # as it is on record  # noqa: RUF009
+    codes: Codes = Codes()  # noqa: RUF009
+    company: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +87,7 @@ class Reply(StrEnum):
     ALREADY_THERE = "already_there"  # the tracker says that it has this invoice, or at least this number
     REFUSED = "refused"  # it objects to this invoice, and will again
     UNKNOWN = "unknown"  # it may have saved it
+    ABSENT = "absent"  # only from `confirm`: it has not saved it so far
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,3 +95,4 @@ class Response:
     reply: Reply
     reference: str | None = None
     detail: str = ""
+    reason: Reason = Reason.TRACKER_REFUSED  # why a refused case is held

@@ -30,6 +30,8 @@ class Dossier:
     overtaken: int | None = None  # another case that has moved on from where the latest decision left it
     paid_on: date | None = None
     can_reverse: bool = True  # the books take a reversal without a person's help
+    has_tracker: bool = False
+    companies: tuple[str, ...] = ()  # the keys of ours
 
     @property
     def document(self) -> Document:

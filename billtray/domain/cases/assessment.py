@@ -19,6 +19,7 @@ class Findings:
     links: tuple[Link, ...] = ()
     others: Mapping[int, Case] = field(default_factory=dict)  # the linked cases
     can_reverse: bool = True
+    company: str | None = None
 
 
 def assess(case: Case, found: Findings) -> Case:
@@ -27,6 +28,7 @@ def assess(case: Case, found: Findings) -> Case:
         case,
         invoice=remainder(found.document.invoice, case.id, found.links),
         supplier_id=found.supplier_id,
+        company=found.company,
         number_may_be_misread=found.document.number_may_be_misread,
         doubts=found.doubts,
         suspicion=found.suspicion,
@@ -36,10 +38,10 @@ def assess(case: Case, found: Findings) -> Case:
     if books_it and not case.booking and not case.revisions:
         return ended(case, Ending.LINKED)
     if case.booking and (case.to_void or any(other.booking for other in books_it)):
-        case = replace(case, to_void=True, doubts=(), suspicion=None)
-    elif is_as_booked(case) and not is_held:
+        case = replace(case, to_void=True, to_send=False, doubts=(), suspicion=None)
+    elif is_as_booked(case) and not is_held and not case.to_send:
         return ended(case.lifting(*PERSONS_WAITS), Ending.BOOKED)
-    reverses = case.booking or superseded(case.id, found.links, found.others)
+    reverses = (case.booking and not case.to_send) or superseded(case.id, found.links, found.others)
     return replace(case, by_hand=case.by_hand or bool(reverses and not found.can_reverse))
 
 
@@ -50,4 +52,5 @@ def is_as_booked(case: Case) -> bool:
 
 def ended(case: Case, ending: Ending) -> Case:
     """Its holds are kept, so that reopening it brings them back."""
-    return replace(case, ending=ending, earlier_ending=None, doubts=(), suspicion=None, to_void=False, by_hand=False)
+    case = replace(case, to_void=False, to_send=False, by_hand=False)
+    return replace(case, ending=ending, earlier_ending=None, doubts=(), suspicion=None)

@@ -142,6 +142,25 @@ def _check_booked(case: Case, otherwise: str) -> None:
 
 
 @dataclass(frozen=True)
+class Send(Action):
+    """Has an entry from before the tracker was connected sent to it. The entry stands until the tracker has it."""
+
+    name = ActionName.SEND
+
+    @staticmethod
+    def check(dossier: Dossier) -> None:
+        case = dossier.case
+        if not dossier.has_tracker:
+            raise Refused(f"No tracker is set for case {case.id}. Add [tracker] to the config first.")
+        if case.ending != Ending.BOOKED or not case.stays_in_register:
+            raise Refused(f"Case {case.id} is not a settled entry of the register, so there is nothing to send.")
+
+    def changes(self, dossier: Dossier, actor: str) -> Changes:
+        case = replace(dossier.case, ending=None, to_send=True)
+        return Changes((case,), "to be sent", "to the tracker", f"Sending {case.invoice.name} to the tracker")
+
+
+@dataclass(frozen=True)
 class Void(Action):
     name = ActionName.VOID
     note: str
@@ -155,6 +174,7 @@ class Void(Action):
         case, note = dossier.case, required(self.note, "a note that says why it is voided")
         assert case.booking
         after = replace(case, selected=case.booking.document, ending=None, holds=(), to_void=True, decided_by=actor)
+        after = replace(after, to_send=False)
         discarded = tuple(dict.fromkeys((case.booking.document, case.selected)))
         return Changes((after,), "voided", note, f"Voided {case.booking.invoice.name}", discarded=discarded)
 

@@ -24,7 +24,8 @@ ORDER_REASONS = (
     Reason.CURRENCY_MISMATCH,
 )
 PERSONS_WAITS = (Reason.WAITS_ON_SUPPLIER, Reason.REOPENED)
-TRACKER_REFUSALS = (Reason.TRACKER_REFUSED, Reason.TRACKER_REFUSED_NUMBER)
+TRACKER_LACKS = (Reason.UNKNOWN_VENDOR, Reason.MISSING_IN_TRACKER)
+TRACKER_REFUSALS = (Reason.TRACKER_REFUSED, Reason.TRACKER_REFUSED_NUMBER, Reason.TRACKER_DIFFERS, *TRACKER_LACKS)
 
 
 class Ending(StrEnum):
@@ -85,6 +86,7 @@ class Case:
     ending: Ending | None = None
     earlier_ending: Ending | None = None  # the one that a revision interrupted, and that dismissing it brings back
     to_void: bool = False  # its booking is to be reversed, and none is to follow
+    to_send: bool = False  # its booking is only in the register, and is to go to the tracker
     by_hand: bool = False  # the tracker cannot make the change, so a person makes it there
     undo_until: datetime | None = None  # nothing is posted before then
     decided_by: str | None = None  # the last person to decide on its values
@@ -96,6 +98,11 @@ class Case:
     @property
     def booking(self) -> Entry | None:
         return standing_booking(self.entries)
+
+    @property
+    def stays_in_register(self) -> bool:
+        """Whether it was booked before a tracker was connected, so that a change to it needs no request."""
+        return self.booking is not None and self.booking.is_only_in_register and not self.to_send
 
     @property
     def bookings(self) -> list[Entry]:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from billtray.domain.books.links import Link
-from billtray.domain.cases.case import Case, Ending
+from billtray.domain.cases.case import TRACKER_REFUSALS, Case, Ending
 from billtray.domain.documents import Confirmed, Hold
 from billtray.domain.reasons import Reason
 
@@ -28,6 +28,7 @@ class ActionName(StrEnum):
     CLOSE = "close"
     BOOKED = "booked"
     SEND_AGAIN = "send_again"
+    SEND = "send"
     VOID = "void"
     PAID = "paid"
     LINK = "link"
@@ -62,6 +63,8 @@ class Before:
 
     def restore(self, case: Case) -> Case:
         """Holds that have come since, such as a new revision, stay. `assess` ends a booked or linked case again."""
+        if self.ending:  # the tracker is no longer asked for the change that it refused
+            case = case.lifting(*TRACKER_REFUSALS)
         kept = tuple(hold for hold in case.holds if hold not in self.placed)
         interrupted = self.ending is not None and any(hold.document for hold in kept) and case.ending is None
         interrupted |= self.ending in (Ending.BOOKED, Ending.LINKED)
@@ -71,6 +74,7 @@ class Before:
             ending=None if interrupted else self.ending,
             earlier_ending=self.ending if interrupted else self.earlier_ending,
             to_void=self.to_void,
+            to_send=case.to_send and self.ending is None,
             by_hand=self.by_hand,
             decided_by=self.decided_by,
             holds=self.lifted + kept,

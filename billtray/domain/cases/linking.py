@@ -69,7 +69,7 @@ def _check_linkable(case: Case) -> None:
 def _check_pair(dossier: Dossier, kind: LinkKind, source: Case, target: Case) -> None:
     _check_linkable(source)
     _check_linkable(target)
-    if source.company != target.company:
+    if source.company and target.company and source.company != target.company:
         raise Refused(f"Cases {source.id} and {target.id} belong to different companies, so they cannot be linked.")
     other_id = target.id if source.id == dossier.case.id else source.id
     if other_id in dossier.connected:

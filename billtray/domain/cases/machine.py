@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from billtray.domain.cases.action import Action, Changes, Dossier, check_free_for, check_not_sending, required
-from billtray.domain.cases.booking import Booked, Close, Paid, SendAgain, Void
+from billtray.domain.cases.booking import Booked, Close, Paid, Send, SendAgain, Void
 from billtray.domain.cases.case import Case
 from billtray.domain.cases.decisions import ActionName
 from billtray.domain.cases.endings import Handled, Merge, Reject, Split
@@ -20,7 +20,7 @@ ACTIONS: tuple[type[Action], ...] = (
     *(Correct, Accept, Amend),
     *(Select, Dismiss),
     *(Reject, Handled, Merge, Split),
-    *(Close, Booked, SendAgain, Void, Paid),
+    *(Close, Booked, SendAgain, Send, Void, Paid),
     *(LinkTo, Unlink),
     *(Undo, Reopen),
 )

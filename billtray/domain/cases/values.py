@@ -29,6 +29,7 @@ _STATEMENTS = {
     Reason.SUPPLIER_CONFLICT: "I checked who sent this, and it is genuine.",
     Reason.SIMILAR_SUPPLIER: "This is a new supplier, and not the one that it resembles.",
     Reason.EINVOICE_MISMATCH: "The values shown here are the ones that hold.",
+    Reason.NOT_OUR_INVOICE: "It is made out to another name, and is ours to pay all the same.",
     Reason.SENT_AGAIN: "It was turned down before, and is to be booked this time.",
     Reason.WITHDRAWN: "It was taken out of the queue, and is to be booked after all.",
 }
@@ -86,6 +87,7 @@ class Accept(Action):
     one_invoice: bool = False  # although the file seems to hold several
     note: str = ""
     stated: Collection[str] | None = None  # the reasons whose statements the person made; None implies them all
+    company: str | None = None  # ours that it is for
     check = staticmethod(_check_editable)
 
     def changes(self, dossier: Dossier, actor: str) -> Changes:
@@ -100,6 +102,8 @@ class Accept(Action):
         waived = [doubt.reason for doubt in document.reading.doubts]
         waived += [reason for reason in case.reasons if reason in SUPPLIER_REASONS and not other_supplier]
         waived += [reason for reason in case.reasons if reason in ORDER_REASONS and self.difference]
+        waived += [reason for reason in case.reasons if reason == Reason.NOT_OUR_INVOICE]
+        confirmed = replace(confirmed, company=self._company(dossier))
         after = _with_new_values(dossier, confirmed, actor)
         after = after.lifting(*PERSONS_WAITS, Reason.SENT_AGAIN, Reason.READER_FAILED)
         if self.not_duplicate and case.original:
@@ -114,6 +118,14 @@ class Accept(Action):
         confirmed = replace(confirmed, waived=tuple(dict.fromkeys(waived)))
         return Changes((after,), "accepted", detail, f"Accepted {invoice.name}", confirmed, parts=parts)
 
+    def _company(self, dossier: Dossier) -> str | None:
+        if self.company and self.company not in dossier.companies:
+            ours = f"Name one of {', '.join(dossier.companies)}" if dossier.companies else "Add it to [companies] first"
+            raise Refused(f"There is no company {self.company[:40]}. {ours}.")
+        if Reason.OWN_INVOICE in dossier.case.reasons and not (self.company or Field.SUPPLIER in self.values):
+            raise Refused(f"Case {dossier.case.id} is our own sales invoice. Reject it, or correct its supplier.")
+        return self.company
+
     def _statements(self, case: Case, other_supplier: bool) -> list[str]:
         needed = statements(case, other_supplier=other_supplier)
         if self.stated is not None and (missing := [needed[each] for each in needed if each not in self.stated]):
@@ -124,6 +136,7 @@ class Accept(Action):
             "Not a duplicate.": self.not_duplicate,
             "The difference from the order stands.": self.difference,
             "It is one invoice.": self.one_invoice,
+            f"It is for the company {self.company}.": bool(self.company),
         }
         return [*(text for text, is_made in chosen.items() if is_made), *needed.values()]
 

@@ -36,7 +36,7 @@ def audit(adapters: Adapters, *, fix: bool) -> list[Finding]:
         findings = list(_in_mailbox(adapters, fix))
         if fix:
             labelling.sync(adapters)
-    return findings + list(_in_tracker(adapters))
+    return findings + [each for books in adapters.config.books for each in _in_tracker(adapters.of_company(books))]
 
 
 def _in_mailbox(adapters: Adapters, fix: bool) -> Iterator[Finding]:
@@ -74,7 +74,7 @@ def _in_tracker(adapters: Adapters) -> Iterator[Finding]:
         on_record = set(db.scalars(select(tables.entries.c.reference)))  # of a twin that a person told apart, or a void
         known = {supplier.id: supplier for supplier in suppliers.known(db)}
     for case, last in booked:
-        if not last.invoice.invoice_number:
+        if not last.invoice.invoice_number or adapters.config.books_of(last.company) != adapters.company:
             continue
         rows = breaker.ask_tracker(last.invoice.invoice_number) or []
         rows = [row for row in rows if row.reference == last.reference or row.reference not in on_record]

@@ -4,18 +4,21 @@ from dataclasses import replace
 from itertools import count
 
 from billtray.clock import now
-from billtray.domain.books.entries import Entry
+from billtray.domain.books.entries import Entry, How
 from billtray.domain.books.posts import IN_FLIGHT, Post, PostState, idempotency_key
-from billtray.domain.books.tracker import Book, ByHand, Origin, Request, Reverse
+from billtray.domain.books.tracker import ByHand, Request, Reverse
+from billtray.domain.cases.booking import entered
+from billtray.domain.documents import Hold
 from billtray.domain.duplicates import Match, Verdict
 from billtray.domain.errors import ServiceDown
 from billtray.pipeline.books import register
+from billtray.pipeline.books.changes import booking_of
 from billtray.pipeline.books.endings import end_as_duplicate, hand_over
 from billtray.pipeline.books.requests import Exchange
 from billtray.pipeline.cases import duplicates
-from billtray.pipeline.cases.apply import save
+from billtray.pipeline.cases.apply import Occasion, apply, save
 from billtray.pipeline.step_context import Done, Result, StepContext
-from billtray.store import cases, mail_files, mails, posts
+from billtray.store import cases, posts
 
 
 def post(step: StepContext) -> Result:
@@ -37,9 +40,9 @@ def follow_up(step: StepContext) -> Result:
 
 
 def _reverse(step: StepContext, exchange: Exchange, booking: Entry) -> Result:
-    plan = exchange.tracker.plan(Reverse(booking))
-    if isinstance(plan, ByHand):
-        return _leave_to_a_person(step, exchange)
+    plan = exchange.asking(lambda: exchange.tracker.plan(Reverse(booking)))
+    if not isinstance(plan, list):
+        return _leave_to_a_person(step, exchange, plan)
     exchange.raise_if_held()
     keys = (idempotency_key(booking.reference, booking.invoice, request=plan[0].name, repeat=n) for n in count())
     return exchange.send(_begin(step, exchange, next(key for key in keys if not posts.by_key(step.db, key)), plan))
@@ -49,17 +52,22 @@ def _book(step: StepContext, exchange: Exchange) -> Result:
     case, document, tracker = exchange.case, exchange.dossier.document, exchange.tracker
     with step.adapters.store.read() as db:
         key = duplicates.free_key(db, case, document, [each.id for each in exchange.dossier.superseded])
+        change = booking_of(db, step.adapters.config, case, step.mail if step.task.mail_id else None)
     if isinstance(key, Verdict):
         return _hold_back(step, exchange, key)
-    plan = tracker.plan(Book(case.invoice, document.reading.method, _origin(step, exchange)))
+    if step.adapters.accounting and tracker.is_remote:  # its plan needs answers from it
+        exchange.raise_if_held()
+    plan = exchange.asking(lambda: tracker.plan(change))
     if isinstance(plan, ByHand):
-        return _leave_to_a_person(step, exchange)
-    if plan and exchange.maybe_posted:
+        return _leave_to_a_person(step, exchange, plan)
+    if isinstance(plan, list) and plan and exchange.maybe_posted:
         return exchange.find_out(_begin(step, exchange, key, plan))
     if not exchange.to_reverse and (verdict := _known_to_the_tracker(step, exchange)).match != Match.NONE:
         return _hold_back(step, exchange, verdict)
     if exchange.is_withdrawn():
         return exchange.withdraw()
+    if isinstance(plan, Hold):  # only now, because a duplicate needs no vendor
+        return _leave_to_a_person(step, exchange, plan)
     if not plan:
         done = register.enter(step.db, exchange.checks, exchange.dossier)
         posts.add(step.db, Post(key, case.id, "", "", PostState.CONFIRMED, 0, now(), now(), confirmed_at=now()))
@@ -68,33 +76,36 @@ def _book(step: StepContext, exchange: Exchange) -> Result:
     return exchange.send(_begin(step, exchange, key, plan))
 
 
-def _origin(step: StepContext, exchange: Exchange) -> Origin:
-    document = exchange.dossier.document
-    with step.adapters.store.read() as db:
-        mail = step.mail if step.task.mail_id else mails.get(db, mail_files.of_document(db, document.sha256)[0].mail_id)
-    return Origin(mail.subject, mail.sender, mail.sent_at or mail.received_at, mail.link, document.filename)
-
-
 def _known_to_the_tracker(step: StepContext, exchange: Exchange) -> Verdict:
     settings = step.adapters.config.tracker
     try:
         return exchange.judge(exchange.rows() or [])
     except ServiceDown:
-        if exchange.tracker.is_remote and not (settings and settings.checks_duplicates):
+        if exchange.tracker.is_remote and not (settings and settings.kind == "http" and settings.checks_duplicates):
             raise
         return duplicates.NO_MATCH
 
 
 def _hold_back(step: StepContext, exchange: Exchange, verdict: Verdict) -> Result:
     assert verdict.row
-    if verdict.match == Match.DUPLICATE and not exchange.case.entries:
+    if (
+        verdict.match == Match.DUPLICATE
+        and exchange.case.to_send
+        and not (verdict.row.case_id or verdict.row.posted_by_case)
+    ):
+        found = entered(exchange.dossier, verdict.row.reference or verdict.row.invoice_number, How.FOUND)
+        apply(step.db, exchange.checks, found, Occasion())
+    elif verdict.match == Match.DUPLICATE and not exchange.case.entries:
         end_as_duplicate(step.db, exchange.checks, exchange.case.id, verdict.row, verdict.detail)
     else:
         hand_over(step.db, exchange.checks, exchange.case.id, duplicates.hold_for(verdict))
     return Done(verdict.detail)
 
 
-def _leave_to_a_person(step: StepContext, exchange: Exchange) -> Result:
+def _leave_to_a_person(step: StepContext, exchange: Exchange, why: ByHand | Hold) -> Result:
+    if isinstance(why, Hold):
+        hand_over(step.db, exchange.checks, exchange.case.id, why)
+        return Done(why.detail)
     save(step.db, exchange.checks, replace(cases.get(step.db, exchange.case.id), by_hand=True), tell=True)
     return Done("left to a person, because the tracker cannot make this change")
 

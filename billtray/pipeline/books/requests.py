@@ -1,8 +1,10 @@
 """Sending one stored request, and finding out what became of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
+from typing import TypeVar
 
 from billtray.clock import now
 from billtray.domain.books.entries import How
@@ -25,6 +27,9 @@ from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.mail import labelling, outcomes
 from billtray.pipeline.step_context import Done, Next, Result, StepContext, Wait
 from billtray.store import cases, documents, entries, mails, outages, posts, suppliers, tasks
+from billtray.tracker.register import Register
+
+Answer = TypeVar("Answer")
 
 _UNKNOWNS_BEFORE_BACK_OFF = 3  # one invoice that the tracker chokes on must not hold up the others
 
@@ -35,18 +40,25 @@ class Exchange:
     def __init__(self, step: StepContext) -> None:
         assert step.task.case_id
         self._step = step
-        self.tracker = step.adapters.tracker
-        self.checks = Checks(step.adapters)  # the orders were matched when the case became ready
         with step.adapters.store.read() as db:
             self.case = cases.get(db, step.task.case_id)
             self.dossier = dossiers.for_posting(db, step.adapters, self.case)
+        step.turn_to(self.case.company)
+        if self.to_reverse and self.to_reverse.booking:
+            step.turn_to(self.to_reverse.booking.company)
+        self.tracker = Register() if self.case.stays_in_register else step.adapters.tracker
+        self.checks = Checks(step.adapters)  # the orders were matched when the case became ready
         # A final invoice is in the books as its remainder, so that is what is looked for there.
         self._as_booked = self.dossier.document.showing(self.case.invoice)
 
     @property
     def to_reverse(self) -> Case | None:
         """The case whose booking has to go before this one's change is complete."""
-        return next(iter([self.case] if self.case.booking else self.dossier.superseded), None)
+        booked = [self.case] if self.case.booking else self.dossier.superseded
+        if self._step.adapters.tracker.is_remote and not self.case.stays_in_register:
+            # An entry that is only in the register goes in the same transaction as the one that takes its place.
+            booked = [each for each in booked if each.booking and not each.booking.is_only_in_register]
+        return next(iter(booked), None)
 
     @cached_property
     def supplier(self) -> Supplier | None:
@@ -64,6 +76,14 @@ class Exchange:
 
     def judge(self, rows: list[KnownInvoice]) -> Verdict:
         return duplicates.judge(self._step.adapters.config, rows, self._as_booked, self.supplier)
+
+    def asking(self, question: Callable[[], Answer]) -> Answer:
+        """Records a failure of the tracker. Success ends no outage, since the question may have needed no call."""
+        try:
+            return question()
+        except ServiceDown as down:
+            self._step.breaker.failed(Service.TRACKER, down)
+            raise
 
     def raise_if_held(self) -> None:
         if self._step.breaker.is_held(Service.TRACKER):
@@ -95,39 +115,41 @@ class Exchange:
             step.breaker.failed(Service.TRACKER, down, hold_after=_UNKNOWNS_BEFORE_BACK_OFF)
             step.commit(f"outcome unknown: {response.detail}")
             return self.find_out(sent, just_sent=True)
-        outages.ended(step.db, Service.TRACKER)
+        return self._answered(sent, response)
+
+    def _answered(self, sent: Post, response: Response) -> Result:
+        step, answered = self._step, replace(sent, unknowns=sent.unknowns - 1)
+        outages.ended(step.db, step.breaker.name_of(Service.TRACKER))
         if response.reply == Reply.SAVED:
             return self._confirm(sent, response.reference)
         disputed = posts.save(step.db, replace(answered, state=PostState.DISPUTED))
         said = f"{response.reply.replace('_', ' ')}: {response.detail}"
         if response.reply == Reply.REFUSED:
-            hand_over(step.db, self.checks, self.case.id, Hold(Reason.TRACKER_REFUSED, response.detail))
+            hand_over(step.db, self.checks, self.case.id, Hold(response.reason, response.detail))
             return Done(said)
         step.commit(said)
         return self.find_out(disputed)
 
     def _request(self, sent: Post) -> Response:
-        document, booked = self.dossier.document, self.to_reverse
+        document, booked = self.dossier.document, self.to_reverse or self.case
         with self._step.adapters.store.read() as db:
             file = Attachment(document.filename, document.media_type, documents.original(db, document.sha256))
-        try:
-            reference = booked.booking.reference if booked and booked.booking else None
-            return self.tracker.send(sent.key, sent.request, file, reference)
-        except ServiceDown as down:
-            self._step.breaker.failed(Service.TRACKER, down)
-            raise
+        reference = booked.booking.reference if booked.booking else None
+        return self.asking(lambda: self.tracker.send(sent.key, sent.request, file, reference))
 
     def find_out(self, sent: Post, *, just_sent: bool = False) -> Result:
         """The tracker may have it. Only a look-up, a request that can be repeated, or a person can settle that."""
         settings = self._step.adapters.config.tracker
-        if settings is None or not self.tracker.is_remote:  # [tracker] was taken out of the config since
+        if settings is None or settings.kind == "mail" or not self.tracker.is_remote:  # nothing can be asked
             return self._hand_over()
+        if response := self.asking(lambda: self.tracker.confirm(sent.key, sent.request)):
+            return self._told(sent, response, just_sent=just_sent)
         rows = None if self.to_reverse else self.rows()
         found = next((row for row in rows or [] if is_full_match(row, self.case.invoice, self.supplier)), None)
         if sent.state == PostState.DISPUTED:
             return self._settle_dispute(sent, found, rows)
         if found:
-            outages.ended(self._step.db, Service.TRACKER)
+            outages.ended(self._step.db, self._step.breaker.name_of(Service.TRACKER))
             return self._confirm(sent, found.reference)
         # A tracker may keep no kind, and then our credit note comes back looking like an invoice.
         kind = self.case.invoice.document_type
@@ -156,10 +178,27 @@ class Exchange:
             return self._send_again(sent)
         return self._wait(sent, settings.settle if rows is not None else timedelta())
 
+    def _told(self, sent: Post, response: Response, *, just_sent: bool) -> Result:
+        """The tracker knows our requests by their keys, so it also knows that it saved no earlier try."""
+        if response.reply != Reply.ABSENT:
+            return self._answered(replace(sent, unknowns=1), response)
+        settings = self._step.adapters.config.tracker
+        assert settings and settings.kind != "mail"
+        sent = replace(sent, empty_at=min(sent.empty_at or now(), now()))
+        with self._step.adapters.store.read() as db:
+            others = posts.others_went_through(db, sent)
+        course = after_unknown(
+            sent, absence_counts=True, honours_key=False, others_went_through=others, settle=settings.settle, now=now()
+        )
+        if course == Course.ASK_A_PERSON:
+            return self._hand_over()
+        is_due = course == Course.SEND_AGAIN and not just_sent
+        return self._send_again(sent) if is_due else self._wait(sent, settings.settle)
+
     def _lookup_finds_our_last_post(self) -> bool | None:
         """None if there is none yet."""
         with self._step.adapters.store.read() as db:
-            last = entries.last_in_tracker(db)
+            last = entries.last_in_tracker(db, self.case.company)
         if last is None:
             return None
         rows = self._step.breaker.ask_tracker(last.invoice.invoice_number or "") or []

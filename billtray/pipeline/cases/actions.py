@@ -104,9 +104,9 @@ def _forget_unconfirmed(db: Connection, case_id: int) -> None:
 
 def _enter_now(db: Connection, checks: Checks, changes: Changes) -> None:
     """A command changes an entry of the built-in register at once, since that needs no request."""
-    if checks.adapters.tracker.is_remote or system_state.get(db, StateKey.POSTING_PAUSED):
+    if system_state.get(db, StateKey.POSTING_PAUSED):
         return
     for changed in changes.cases:
         case = cases.get(db, changed.id)
-        if case.booking and case.posts_itself:
+        if case.booking and case.posts_itself and register.takes(checks.adapters, case):
             register.enter(db, checks, dossiers.for_posting(db, checks.adapters, case))

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from billtray.clock import now
 from billtray.config import Config
+from billtray.domain.books.companies import billed_company
 from billtray.domain.books.links import Link, remainder
 from billtray.domain.cases.assessment import Findings, is_as_booked
 from billtray.domain.cases.case import PERSONS_WAITS, Case, Suspicion
@@ -50,12 +51,14 @@ class Checks:
 
     def run(self, db: Connection, case: Case) -> Checked:
         """Every check, on the selected document."""
-        document, can_reverse = documents.get(db, case.selected), self.adapters.tracker.can_reverse
+        document = documents.get(db, case.selected)
+        company, company_doubts = self.company_of(db, case, document)
         supplier, supplier_doubts = supplier_of(db, self.config, document, case.id)
         linked, unlinked = links.and_unlinked(db, case.id)
-        case = replace(case, invoice=remainder(document.invoice, case.id, linked))
+        case = replace(case, invoice=remainder(document.invoice, case.id, linked), company=company)
         statement = statements.doubt_about(db, document)
-        doubts = (*_withdrawn(db, case), *([statement] if statement else document.doubts), *supplier_doubts)
+        of_document = [statement] if statement else [*company_doubts, *document.doubts]
+        doubts = (*_withdrawn(db, case), *of_document, *supplier_doubts)
         nearby: list[Case] = []
         made: list[Link] = []
         suspicion = None
@@ -73,11 +76,25 @@ class Checks:
             each for each in (orders.doubts if orders else ()) if each.reason not in document.confirmed.waived
         )
         others = cases.by_ids(db, [link.other(case.id) for link in linked])
-        findings = Findings(
-            document, supplier.id if supplier else None, doubts, suspicion, tuple(linked), others, can_reverse
-        )
+        supplier_id, can_reverse = supplier.id if supplier else None, self._can_reverse(case)
+        findings = Findings(document, supplier_id, doubts, suspicion, tuple(linked), others, can_reverse, company)
         waiting = [each.id for each in nearby if not each.ending and each.suspicion and each.invoice.refers_to]
         return Checked(findings, supplier, orders, made, waiting)
+
+    def company_of(self, db: Connection, case: Case, document: Document) -> tuple[str | None, tuple[Doubt, ...]]:
+        """A booked document keeps its company. One from before there were companies gets one when it is sent."""
+        booking = case.booking
+        if booking and booking.document == document.sha256 and (booking.company or not case.to_send):
+            return booking.company, ()
+
+        def text() -> str:
+            content = documents.content(db, document.sha256)
+            return f"{content.text}\n{(content.einvoice or b'').decode(errors='replace')}"
+
+        return billed_company(document, self.config.our_companies, text)
+
+    def _can_reverse(self, case: Case) -> bool:
+        return self.adapters.of_company(case.booking.company if case.booking else case.company).tracker.can_reverse
 
     def _among(
         self,
@@ -97,10 +114,9 @@ class Checks:
         if verdict.match != Match.NONE:
             hold = duplicates.hold_for(verdict)
             return [], Suspicion(hold.reason, hold.detail, hold.row)
-        theirs = [
-            each for each in nearby if supplier and each.supplier_id == supplier.id and each.company == case.company
-        ]
-        can_reverse = self.adapters.tracker.can_reverse
+        theirs = [each for each in nearby if supplier and each.supplier_id == supplier.id]
+        theirs = [each for each in theirs if not (each.company and case.company) or each.company == case.company]
+        can_reverse = self._can_reverse(case)
         return purchases.related(db, case, document, theirs, is_clear=is_clear, can_reverse=can_reverse)
 
     def match(

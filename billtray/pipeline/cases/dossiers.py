@@ -17,7 +17,11 @@ def for_posting(db: Connection, adapters: Adapters, case: Case) -> Dossier:
     linked = tuple(links.of_case(db, case.id))
     others = cases.by_ids(db, [link.other(case.id) for link in linked])
     selected = {case.selected: documents.get(db, case.selected)}
-    return Dossier(case, selected, Content(), links=linked, others=others, can_reverse=adapters.tracker.can_reverse)
+    dossier = Dossier(
+        case, selected, Content(), links=linked, others=others, companies=tuple(adapters.config.companies)
+    )
+    tracker = adapters.of_company(case.booking.company if case.booking else case.company).tracker
+    return replace(dossier, can_reverse=tracker.can_reverse, has_tracker=tracker.is_remote)
 
 
 def load(db: Connection, adapters: Adapters, case_id: int, other_id: int | None = None) -> Dossier:

@@ -39,14 +39,19 @@ def file(db: Connection, checks: Checks, mail_file: MailFile, occasion: Occasion
     if verdict.row is None or verdict.row.case_id is None:
         return open_case(db, checks, mail_file, occasion)
     case = cases.get(db, verdict.row.case_id)
+    company, doubts = checks.company_of(db, case, document)
+    is_readdressed = company != case.company and not doubts and bool(case.company or not case.booking)
+    if is_readdressed and not case.stands:
+        return open_case(db, checks, mail_file, occasion)
     if verdict.match == Match.DUPLICATE and not case.stands:
         return _sent_again(db, checks, mail_file, case)
-    if verdict.match == Match.DUPLICATE and _adds_nothing(db, document, case):
+    if verdict.match == Match.DUPLICATE and not is_readdressed and _adds_nothing(db, document, case):
         mark_duplicate(db, mail_file, verdict.row, verdict.detail)
         cases.note(db, case.id, DAEMON, "duplicate", f"{mail_file.filename} in mail {mail_file.mail_id}")
         return case
     _join(db, mail_file, case, "revision")
     detail = verdict.detail if verdict.match == Match.REVISION else f"Another copy of {case.invoice.name} has come."
+    detail += f" It is made out to {document.invoice.customer or company}." * is_readdressed
     return save(db, checks, case.revised_by(document.sha256, detail), tell=True)
 
 

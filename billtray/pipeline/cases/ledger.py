@@ -39,9 +39,12 @@ def write(db: Connection, changes: Changes, stored: Mapping[int, Case], actor: s
 def _reverse(db: Connection, changes: Changes, case: Case, actor: str) -> Entry:
     booking = case.booking
     assert booking
-    posts.mark(db, case.id, PostState.REVERSED, instead_of=_OF_THE_BOOKING)
+    if not case.to_send or case.to_void:  # otherwise the posts are those of the booking that takes its place
+        posts.mark(db, case.id, PostState.REVERSED, instead_of=_OF_THE_BOOKING)
     action, detail = _told(changes.cases[0], case, booking)
-    cases.note(db, case.id, actor, action, f"{detail} {_why(db, changes.cases[0])}".strip(), for_digest=True)
+    cases.note(
+        db, case.id, actor, action, f"{detail} {_why(db, changes.cases[0])}".strip(), for_digest=not case.to_send
+    )
     period = open_period(date.fromisoformat(f"{booking.period}-01"), entries.locked_months(db, booking.company))
     reversal = replace(booking, kind=EntryKind.REVERSE, reverses=booking.id, period=period)
     return entries.add(db, replace(reversal, how=changes.how, actor=actor, at=now()))
@@ -61,6 +64,8 @@ def _told(acted_on: Case, case: Case, booking: Entry) -> tuple[str, str]:
         return "entry replaced", f"{entry}, by {acted_on.invoice.invoice_number} in case {acted_on.id}."
     if case.to_void:
         return "entry voided", f"{entry}."
+    if case.to_send and not was.differences(acted_on.invoice):
+        return "entry moved", f"{entry}, to the tracker."
     values = ((name, getattr(was, name), getattr(acted_on.invoice, name)) for name in was.differences(acted_on.invoice))
     changed = "; ".join(f"{name.replace('_', ' ')} {show_value(old)} -> {show_value(new)}" for name, old, new in values)
     return "entry amended", f"{booking.reference}: {changed or 'another document'}."

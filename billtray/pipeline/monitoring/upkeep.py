@@ -12,6 +12,7 @@ from billtray.domain.errors import Service, ServiceDown
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
 from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.books import following
 from billtray.pipeline.cases import dossiers, duplicates
 from billtray.pipeline.cases.apply import Occasion, apply, save
 from billtray.pipeline.cases.checks import Checks
@@ -31,7 +32,9 @@ def keep_up(adapters: Adapters, sweep_start: datetime | None = None) -> None:
         down = outages.current(db)
     for name in down:
         with suppress(ServiceDown):
-            _see_if_back(adapters, breaker, name, probe=sweep_start is None)
+            theirs = adapters.of_company(company) if (company := name.partition(" of ")[2]) else adapters
+            _see_if_back(theirs, breaker.using(theirs), name, probe=sweep_start is None)
+    following.follow(adapters, breaker, at_once=sweep_start is not None)
 
 
 def _notice_new_orders(adapters: Adapters, breaker: CircuitBreaker) -> None:
@@ -52,7 +55,7 @@ def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, prob
     """Waiting mail finds out by itself. With none, an outage would stay on record until the next invoice."""
     service = name.partition(" ")[0]
     lookups = {Service.DATABASE.value: lambda: adapters.database, Service.LOOKUP.value: lambda: adapters.tracker_lookup}
-    if service in lookups and (lookup := lookups[service]()):
+    if service in lookups and breaker.name_of(service) == name and (lookup := lookups[service]()):
         if probe:
             with breaker.calling(Service(service)):
                 lookup.find("0")
@@ -74,14 +77,15 @@ def recheck_statements(adapters: Adapters) -> None:
 def close_booked_cases(adapters: Adapters) -> list[int]:
     """Look each open case up in the tracker, and close those that a person has booked there. Fails open."""
     breaker, closed = CircuitBreaker(adapters), []
-    if not (adapters.tracker_lookup or adapters.database):
+    if not any(each.tracker_lookup or each.database for each in map(adapters.of_company, adapters.config.books)):
         return []
     try:
         checks = Checks(adapters, breaker.order_book())
         with adapters.store.read() as db:
             waiting = [case for case in cases.still_open(db) if _may_have_been_booked(case)]
         for case in waiting:
-            if _close_if_booked(adapters, breaker, checks, case):
+            theirs = adapters.of_company(case.company)
+            if _close_if_booked(theirs, breaker.using(theirs), checks, case):
                 closed.append(case.id)
     except ServiceDown as down:
         log.warning("Open cases were not looked up in the tracker: %s", down)

@@ -151,7 +151,7 @@ def _run(step: StepContext) -> Task | None:
 
 def _after_failure(step: StepContext, error: Exception) -> Result:
     if isinstance(error, ServiceDown):
-        is_news = step.task.waiting_for != error.service
+        is_news = step.task.waiting_for != step.breaker.name_of(error.service)
         return Wait(service=error.service, note=f"waiting for the {error.service}: {error}" if is_news else "")
     if isinstance(error, Unreadable):
         return _fail(step, error.reason, error.detail)

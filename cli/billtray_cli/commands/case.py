@@ -178,11 +178,14 @@ def accept(
     note: Note = "",
     version: Version = None,
     one_invoice: Annotated[bool, typer.Option("--one-invoice", help="The whole file is this invoice.")] = False,
+    company: Annotated[str | None, typer.Option(metavar="KEY", help="Which of [companies] it is for.")] = None,
 ) -> None:
     """Confirm all values, with any corrections. It prints the statements that this implies."""
     from billtray.domain.cases.values import Accept
 
-    _act(case_id, Accept(_parsed(values), not_duplicate, difference, one_invoice, note), actor, version)
+    _act(
+        case_id, Accept(_parsed(values), not_duplicate, difference, one_invoice, note, company=company), actor, version
+    )
 
 
 @case.command()

@@ -84,6 +84,6 @@ def _needed(config: Config) -> Iterator[tuple[Path, str]]:
         yield config.mailbox.path, "write"
     if config.orders and config.orders.file:
         yield config.orders.file, "read"
-    for section in (config.mailbox, config.tracker, config.digest.smtp):
+    for section in (config.mailbox, *(getattr(each, "smtp", each) for each in config.trackers), config.digest.smtp):
         if ca_file := getattr(section, "ca_file", None):
             yield ca_file, "read"

@@ -105,7 +105,15 @@ def _create_tables() -> None:
         _refers("payments", "case_id", "cases"),
         _required("paid_on", sa.Date),
         _refers("payments", "decision_id", "decisions", nullable=True),
-        indexed=("case_id",),
+        _refers("payments", "entry_id", "entries", nullable=True),
+        indexed=("case_id", "entry_id"),
+    )
+    _create(
+        "supplier_codes",
+        _refers("supplier_codes", "supplier_id", "suppliers"),
+        _required("company", sa.Text),
+        *(sa.Column(name, sa.Text) for name in ("expense_account", "tax_code", "vendor_id")),
+        indexed=("supplier_id",),
     )
     _create(
         "periods",
@@ -122,7 +130,7 @@ def _add_columns() -> None:
     for column in (
         _required("holds", sa.Text, server_default="[]"),
         *(sa.Column(name, sa.Text) for name in ("suspicion", "ending", "earlier_ending", "company", "digits_key")),
-        _required("to_void", sa.Boolean, server_default=sa.false()),
+        *(_required(name, sa.Boolean, server_default=sa.false()) for name in ("to_void", "to_send")),
         sa.Column("undo_until", sa.DateTime),
     ):
         op.add_column("cases", column)

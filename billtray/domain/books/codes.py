@@ -1,0 +1,27 @@
+"""What the books call a supplier, and where its invoices go in them."""
+
+from dataclasses import dataclass, fields
+
+
+@dataclass(frozen=True, slots=True)
+class Codes:
+    """Each is spelled as in the tracker, and is None until a person sets it."""
+
+    expense_account: str | None = None
+    tax_code: str | None = None
+    vendor_id: str | None = None
+
+    def over(self, defaults: "Codes") -> "Codes":
+        return Codes(*(getattr(self, name) or getattr(defaults, name) for name in CODE_NAMES))
+
+
+CODE_NAMES = tuple(field.name for field in fields(Codes))
+
+
+@dataclass(frozen=True, slots=True)
+class Vendor:
+    """The tracker's record of a supplier."""
+
+    id: str
+    name: str
+    tax_id: str | None = None

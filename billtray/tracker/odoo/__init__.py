@@ -1,0 +1,5 @@
+"""Odoo 19, through its JSON-2 API."""
+
+from billtray.tracker.odoo.tracker import OdooTracker
+
+__all__ = ["OdooTracker"]
