@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from bs4 import UnicodeDammit
@@ -11,25 +11,28 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from billtray.orders.table import HEADER_WITHIN, BadOrders, Row, header_fit
 
+Fit = Callable[[Sequence[Row]], int]
+
 _SPREADSHEET_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def rows_of(data: bytes) -> Sequence[Row]:
+def rows_of(data: bytes, fit: Fit = header_fit) -> Sequence[Row]:
+    """`fit` says how well some rows hold the wanted header. It picks the sheet or the separator."""
     if not data.strip():
         raise BadOrders("it is empty. Save it again; for no orders, keep the header")
-    return _sheet_rows(data) if data.startswith(_SPREADSHEET_MAGIC) else _csv_rows(data)
+    return _sheet_rows(data, fit) if data.startswith(_SPREADSHEET_MAGIC) else _csv_rows(data, fit)
 
 
-def _sheet_rows(data: bytes) -> Sequence[Row]:
+def _sheet_rows(data: bytes, fit: Fit) -> Sequence[Row]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
     except CalamineError:
         raise BadOrders("the spreadsheet is damaged, half saved or locked by a password. Save it again") from None
-    return max(sheets, key=header_fit, default=[])
+    return max(sheets, key=fit, default=[])
 
 
-def _csv_rows(data: bytes) -> Sequence[Row]:
+def _csv_rows(data: bytes, fit: Fit) -> Sequence[Row]:
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     text = text.rstrip("\x1a")  # the end-of-file mark of DOS
     if "\0" in text:
@@ -39,7 +42,7 @@ def _csv_rows(data: bytes) -> Sequence[Row]:
     start = list(islice(io.StringIO(text, newline=None), HEADER_WITHIN))
     rows: list[Row] = []
     try:
-        separator = max(",;\t|", key=lambda mark: header_fit(list(csv.reader(start, delimiter=mark))))
+        separator = max(",;\t|", key=lambda mark: fit(list(csv.reader(start, delimiter=mark))))
         for row in csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True):
             rows.append(row)
     except csv.Error as error:

@@ -15,6 +15,7 @@ class SmtpServer:
         self.envelopes = []
         self.refusal = None  # an answer to give instead of taking the mail
         self.unknown = set()  # recipients to refuse
+        self.hangs_up = False  # after taking the mail, before it says so
         self.meanwhile = None  # called while a mail is on its way
 
     @property
@@ -37,6 +38,8 @@ class SmtpServer:
         if self.meanwhile:
             self.meanwhile()
         self.envelopes.append(envelope)
+        if self.hangs_up:
+            server.transport.abort()
         return "250 OK"
 
 

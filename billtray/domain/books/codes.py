@@ -14,6 +14,10 @@ class Codes:
     def over(self, defaults: "Codes") -> "Codes":
         return Codes(*(getattr(self, name) or getattr(defaults, name) for name in CODE_NAMES))
 
+    @property
+    def in_words(self) -> str:
+        return ", ".join(f"{name.replace('_', ' ')} {getattr(self, name) or 'none'}" for name in CODE_NAMES)
+
 
 CODE_NAMES = tuple(field.name for field in fields(Codes))
 

@@ -27,6 +27,9 @@ class Ledger:
     def is_repeatable(self, request):
         return bool(request.name)
 
+    def confirm(self, key, request):
+        return None
+
     def send(self, key, request, document, reference):
         self.got.append((request.name or "bill", request.body or reference))
         if request.name in self.loses:
