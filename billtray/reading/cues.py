@@ -19,8 +19,15 @@ class Cues(NamedTuple):
         """Matches any phrase under this key, in any language, in folded text."""
         return _pattern(self.filename, key)
 
+    def may_be_in(self, key: str, folded: str) -> bool:
+        """A quick test that most texts fail, which spares compiling and running the pattern."""
+        return any(each in folded for each in _literals(self.filename, key))
+
+    def matches(self, key: str, folded: str) -> list[re.Match[str]]:
+        return list(re.finditer(self.pattern(key), folded)) if self.may_be_in(key, folded) else []
+
     def found(self, key: str, folded: str) -> bool:
-        return re.search(self.pattern(key), folded) is not None
+        return bool(self.matches(key, folded))
 
 
 @cache
@@ -28,8 +35,16 @@ def _languages(filename: str) -> list[dict[str, str]]:
     return list(tomllib.loads(files(__package__).joinpath(filename).read_text(encoding="utf-8")).values())
 
 
+def _phrases(filename: str, key: str) -> list[str]:
+    listed = (each for words in _languages(filename) if key in words for each in words[key].split(","))
+    return sorted({" ".join(fold(each).split()) for each in listed}, key=lambda each: (-len(each), each))
+
+
+@cache
+def _literals(filename: str, key: str) -> list[str]:
+    return [max(each.split("*"), key=len) for each in _phrases(filename, key)]
+
+
 @cache
 def _pattern(filename: str, key: str) -> str:
-    listed = (each for words in _languages(filename) if key in words for each in words[key].split(","))
-    phrases = sorted({" ".join(fold(each).split()) for each in listed}, key=lambda each: (-len(each), each))
-    return rf"\b(?:{'|'.join(each.replace('*', '[a-z]*') for each in phrases)})(?![a-z])"
+    return rf"\b(?:{'|'.join(each.replace('*', '[a-z]*') for each in _phrases(filename, key))})(?![a-z])"

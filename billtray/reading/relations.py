@@ -18,23 +18,17 @@ from billtray.reading.rows import Row, rows_of
 
 _AFTER_A_TITLE = r"(?:\W*$|\W+(?:\S+ +){0,3}\S*\d\S*$| (?:from|von|de|van) )"
 _CUES = Cues("relations.toml")
+_RELATING = ("receipt", "correction", "replaces", "deposit")
 _MOST_PAGES = 4  # the first ones and the last
 _MOST_NUMBERS = 40
 _DEPOSIT_ROWS = 4  # that may follow the words "less deposits"
-
-
-@cache
-def _stems() -> frozenset[str]:
-    """The longest run of letters of each phrase. Most documents have none, and need no closer look."""
-    patterns = "|".join(map(_CUES.pattern, ("receipt", "correction", "replaces", "deposit"))).replace(r"\b", "")
-    return frozenset(max(re.findall("[a-z]+", each), key=len) for each in patterns.split("|"))
 
 
 def with_relations(reading: Reading, content: Content) -> Reading:
     """Adds `role`, `refers_to` and `prepaid` from the pages, where an e-invoice's XML has not given them."""
     invoice, folded = reading.invoice, fold(content.text)
     is_credit_note = invoice.document_type == DocumentType.CREDIT_NOTE
-    if not is_credit_note and not any(stem in folded for stem in _stems()):
+    if not is_credit_note and not any(_CUES.may_be_in(key, folded) for key in _RELATING):
         return reading
     lines = list(rows_of((*content.pages[:-1][: _MOST_PAGES - 1], *content.pages[-1:])))
     role = invoice.role or (None if is_credit_note else _role(lines))

@@ -14,7 +14,7 @@ _CUES = Cues("terms.toml")
 _REACH = 60  # characters around a count of days that may say what it is for
 _MOST_TEXT = 6000  # characters at each end of a long document
 _CLAUSE_END = re.compile(r"[.,;!]\s|\n")
-_PERCENT = re.compile(r"\b(\d(?:[.,]\d\d?)?) ?%")
+_PERCENT = re.compile(r"\b([1-9](?:[.,]\d\d?)?) ?%")
 # "Net 30", "2/10 net 30" and "2% 10 net 30". A figure that goes on, as in "Net 30.00", is an amount.
 _NET = re.compile(r"(?:\b(\d)(?:/|% )(\d\d?),? )?\bnet ?(\d{1,3})\b(?![.,]\d| ?[%\d€$£]| (?:eur|usd|gbp)\b)( eom)?")
 _USUAL_NET_DAYS = (7, 10, 14, 15, 20, 21, 28, 30, 45, 60, 90, 120)
@@ -28,11 +28,14 @@ def _days() -> re.Pattern[str]:
 def terms_in(text: str) -> Terms | None:
     folded = fold(text if len(text) < 2 * _MOST_TEXT else f"{text[:_MOST_TEXT]}\n{text[-_MOST_TEXT:]}")
     terms = Terms(is_settled=_is_settled(folded))
-    for days, clause in _periods(folded):
+    for days, before, after in _periods(folded):
+        clause = f"{before} {after}"
+        is_labelled = re.search(_CUES.pattern("term") + r"\W*$", before) and not _CUES.found("other_period", after[:9])
+        is_term = is_labelled or (_CUES.found("term", clause) and not _CUES.found("other_period", clause))
         percent = _PERCENT.search(clause) if _CUES.found("discount", clause) else None
         if percent and terms.discount_days is None:
             terms = replace(terms, discount_percent=Decimal(percent[1].replace(",", ".")), discount_days=days)
-        elif terms.days is None and _CUES.found("term", clause) and not _CUES.found("other_period", clause):
+        elif terms.days is None and is_term:
             terms = replace(terms, days=days, end_of_month=_CUES.found("end_of_month", clause))
     if net := next((each for each in _NET.finditer(folded) if int(each[3]) in _USUAL_NET_DAYS), None):
         if terms.days is None:
@@ -44,19 +47,21 @@ def terms_in(text: str) -> Terms | None:
     return None if terms == Terms() else terms
 
 
-def _periods(folded: str) -> Iterator[tuple[int, str]]:
-    """Each count of days, with the clause that it stands in."""
+def _periods(folded: str) -> Iterator[tuple[int, str, str]]:
+    """Each count of days, with what stands before and after it in its clause."""
     for match in _days().finditer(folded):
         before = _CLAUSE_END.split(folded[max(0, match.start() - _REACH) : match.start()])[-1]
         after = _CLAUSE_END.split(folded[match.end() : match.end() + _REACH])[0]
-        yield int(match[1]), f"{_days().split(before)[-1]} {_days().split(after)[0]}"
+        yield int(match[1]), _days().split(before)[-1], _days().split(after)[0]
 
 
 def _is_settled(folded: str) -> bool:
     """An unpaid bill must not be hidden, so "can be paid by card" and "until paid in full" do not count."""
-    for match in re.finditer(_CUES.pattern("settled"), folded):
+    for match in _CUES.matches("settled", folded):
         before = _CLAUSE_END.split(folded[max(0, match.start() - _REACH) : match.start()])[-1]
-        is_a_sum = re.match(r"\W*\d+[.,]\d\d\b(?![.,]\d)", folded[match.end() :])  # "already paid: 0.00"
-        if not is_a_sum and not _CUES.found("offer", f"{before}{match[0].split()[0]}".replace("the amount", "")):
+        after = _CLAUSE_END.split(folded[match.end() : match.end() + _REACH])[0]
+        is_a_sum = re.match(r"\W*\d+[.,]\d\d\b(?![.,]\d)", after)  # "already paid: 0.00"
+        is_offer = _CUES.found("offer", before + match[0].split()[0]) or _CUES.found("fee", after)
+        if not is_a_sum and not is_offer:
             return True
     return False

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from datetime import UTC
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ from billtray.pipeline.steps.runner import Runner
 from billtray.reports import register
 from billtray.reports.cases import case_list
 from billtray.reports.mails import mail_list
+from billtray.store.schema import open_store
 from billtray.wiring import Wiring
 from billtray_daemon.sweep import sweep
 from tests.support.mails import make_mail
@@ -30,6 +32,14 @@ def toml(value):
     if isinstance(value, dict):
         return "{" + ", ".join(f"{json.dumps(key)} = {toml(each)}" for key, each in value.items()) + "}"
     return json.dumps(value, default=str, ensure_ascii=False)
+
+
+@cache
+def _empty_store():
+    """An SQLite store's bytes. Copying them takes a hundredth of the time that the migrations take."""
+    with tempfile.TemporaryDirectory() as folder:
+        open_store(Path(folder)).close()
+        return Path(folder, "billtray.db").read_bytes()
 
 
 class Office:
@@ -58,6 +68,10 @@ class Office:
     @property
     def wiring(self):
         if self._wiring is None:
+            file = self.state_dir / "billtray.db"
+            if "store" not in self.settings and not self.settings.get("dry_run") and not file.exists():
+                file.touch(mode=0o600)
+                file.write_bytes(_empty_store())
             self._wiring = self._wirings.enter_context(Wiring(load_config(self.config_path)))
             self._wirings.callback(self._wiring.store.close)
         return self._wiring
