@@ -1,4 +1,4 @@
-"""`make soak`: many mails through real Dovecot, with kills, lost replies and a person, to a tracker that checks nothing."""
+"""`make soak`: mail through real Dovecot, with kills, lost replies and a person, to a tracker that checks nothing."""
 
 import argparse
 import random
@@ -46,7 +46,7 @@ def deliver(office, count, chance):
 
 
 class Person:
-    """Changes their mind while the daemon works and is killed. The daemon may be first, so any action may be refused."""
+    """Decides and takes back while the daemon works. The daemon may be first, so any action may be refused."""
 
     def __init__(self, office, tracker, chance):
         self.office, self.tracker, self.chance = office, tracker, chance
