@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-odoo lint bench soak systemd install pins bytecode
+.PHONY: demo test check test-odoo lint bench soak systemd install pins bytecode
 
 # Runs the real pipeline over made-up mail, or over your own invoices with FILES=some/folder.
 demo: .venv/product
@@ -18,6 +18,11 @@ test: lint bytecode
 test-odoo: .venv/tools bytecode
 	scripts/install-test-odoo
 	BILLTRAY_TEST_ODOO=real $(BIN)/pytest -k odoo -rP
+
+# For every day: lint, the pure rules, and the books' main stories.
+check: lint bytecode
+	$(BIN)/pytest -n auto -q tests/domain tests/config tests/orders tests/unpack tests/reading/layout tests/reading/einvoice \
+		tests/pipeline/cases/test_undoing.py tests/pipeline/cases/test_links.py
 
 lint: .venv/tools
 	$(BIN)/ruff check .

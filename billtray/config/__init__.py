@@ -23,7 +23,7 @@ from billtray.config.reading import ReadingSettings
 from billtray.config.review import ReviewSettings
 from billtray.config_path import find_config
 from billtray.domain.books.companies import Company
-from billtray.domain.errors import BilltrayError
+from billtray.domain.errors import BilltrayError, Refused
 from billtray.domain.policy import ReadingPolicy
 
 
@@ -81,6 +81,13 @@ class Config(Section):
     def reading_policy(self) -> ReadingPolicy:
         names = (name for each in self.companies.values() for name in each.names)
         return replace(self.reading.policy, own_names=(*self.reading.own_names, *names))
+
+    def company_named(self, key: str | None) -> str | None:
+        """The key that a person typed. Raises Refused if it is not one of [companies]."""
+        if key and key not in self.companies:
+            mend = f"Name one of {', '.join(self.companies)}" if self.companies else "Leave it out"
+            raise Refused(f"There is no company {key[:40]}. {mend}.")
+        return key or None
 
     def books_of(self, company: str | None) -> str | None:
         """Whose tracker takes this company's invoices: its own, or for None that of [tracker] or the register."""

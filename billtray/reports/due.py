@@ -4,21 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from billtray.domain.books import payments
 from billtray.domain.books.links import LinkKind
 from billtray.domain.books.payments import Payable
 from billtray.domain.invoice import as_text
 from billtray.reports.register import standing_entries
-from billtray.store import links
-from billtray.store.tables import cases
+from billtray.store import cases, links
 
 
 def payables(db: Connection) -> list[Payable]:
-    suppliers = {row.id: row.supplier_id for row in db.execute(select(cases.c.id, cases.c.supplier_id))}
     set_off = links.of_kinds(db, LinkKind.CREDIT_AGAINST, LinkKind.DEPOSIT_FOR)
-    return payments.payables(list(standing_entries(db)), suppliers, set_off, links.paid_days(db))
+    return payments.payables(list(standing_entries(db)), cases.supplier_ids(db), set_off, links.paid_days(db))
 
 
 def totals(listed: Iterable[Payable]) -> dict[str, Decimal]:

@@ -139,6 +139,11 @@ def by_ids(db: Connection, case_ids: Collection[int]) -> dict[int, Case]:
     return {case.id: case for case in where(db, cases.c.id.in_(case_ids))} if case_ids else {}
 
 
+def supplier_ids(db: Connection) -> dict[int, int | None]:
+    """Each case's supplier."""
+    return {row.id: row.supplier_id for row in db.execute(select(cases.c.id, cases.c.supplier_id))}
+
+
 def waiting_ids(db: Connection, reasons: Iterable[Reason], supplier_id: int | None = None) -> list[int]:
     """Waiting cases with any of these reasons. With a supplier: its cases, and those whose supplier is unknown."""
     query = select(cases.c.id, cases.c.reasons).where(cases.c.state == State.WAITING).order_by(cases.c.id)

@@ -101,3 +101,9 @@ def test_hledger_and_beancount_accept_the_books_whatever_a_name_holds(awkward, t
     run(bean_check, tmp_path / "beancount")
     run(hledger, "-f", tmp_path / "hledger", "check", "--strict")
     assert run(hledger, "-f", tmp_path / "hledger", "balance", "Liabilities").split()[-2:] == ["-96.00", "EUR"]
+
+
+def test_a_suppliers_expense_account_is_used_in_plain_text_books(office):
+    office.receive(invoice_pdf("A-1"))
+    office.run("supplier", "set", 1, "--expense-account", "Expenses:office supplies")
+    assert " Expenses:OfficeSupplies " in office.run("export", "--format", "beancount").stdout

@@ -24,12 +24,9 @@ _LONGEST = 200  # characters of a code
 
 def books_named(config: Config, company: str | None) -> str | None:
     """Whose codes are meant: those for a company's own tracker, or for None those for the shared one."""
-    keys = ", ".join(config.companies)
-    if company and company not in config.companies:
-        raise Refused(f"There is no company {company[:40]}. " + (f"Name one of {keys}." if keys else "Leave it out."))
-    books = config.books_of(company)
+    books = config.books_of(config.company_named(company))
     if books is None and company is None and config.tracker is None and config.trackers:
-        raise Refused(f"Each company has codes of its own. Name one of {keys}.")
+        raise Refused(f"Each company has codes of its own. Name one of {', '.join(config.companies)}.")
     return books
 
 

@@ -23,6 +23,7 @@ def export(
     form: Annotated[Format, typer.Option("--format")] = Format.CSV,
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Booked on or after this day.")] = None,
     history: Annotated[bool, typer.Option("--history", help="Every entry, with reversals.")] = False,
+    company: Annotated[str | None, typer.Option(metavar="KEY", help="Only this one of your companies.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the register: every invoice that is in the books."""
@@ -35,9 +36,11 @@ def export(
     wiring = Wiring.load()
     zone, moment = wiring.config.timezone, entries.c.at if history else entries.c.booked_at
     conditions = [moment >= since.replace(tzinfo=zone)] if since else []
+    conditions += [entries.c.company == company] if wiring.config.company_named(company) else []
     with wiring.store.read() as db:
         if form in (Format.HLEDGER, Format.BEANCOUNT) and not as_json:
-            listed = list((where if history else register.standing_entries)(db, *conditions))
+            found = (where if history else register.standing_entries)(db, *conditions)
+            listed = journal.transactions(db, wiring.config, found)
             print((journal.as_hledger if form == Format.HLEDGER else journal.as_beancount)(listed), end="")
             return
         rows = (register.history if history else register.standing)(db, zone, *conditions)

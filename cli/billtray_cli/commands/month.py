@@ -62,7 +62,7 @@ def month(
     from billtray.wiring import Wiring
 
     with Wiring.load() as wiring:
-        zone = wiring.config.timezone
+        zone, company = wiring.config.timezone, wiring.config.company_named(company)
         if lock:
             from billtray.pipeline.books import closing
 

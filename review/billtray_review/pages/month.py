@@ -25,7 +25,7 @@ def _name() -> str:
 
 
 def _company() -> str | None:
-    return request.args.get("company") or None
+    return pool().config.company_named(request.args.get("company"))
 
 
 @blueprint.get("/month")
@@ -33,7 +33,9 @@ def show(refusal: BilltrayError | None = None) -> ResponseReturnValue:
     with pool().store.read() as db:
         month = months.load(db, _name(), pool().config.timezone, _company())
     around = {"before": first_day(month.name, -1), "start": first_day(month.name), "after": first_day(month.name, 1)}
-    return page("month.html", refusal, month=month, most_rows=_MOST_ROWS, **around)
+    return page(
+        "month.html", refusal, month=month, companies=list(pool().config.companies), most_rows=_MOST_ROWS, **around
+    )
 
 
 @blueprint.get("/month.zip")
