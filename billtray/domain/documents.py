@@ -86,6 +86,17 @@ class Document:
     def number_may_be_misread(self) -> bool:
         return self.reading.method in (Method.OCR, Method.MODEL) and Field.INVOICE_NUMBER not in self.confirmed.fields
 
+    @property
+    def accounts_named(self) -> tuple[str, ...]:
+        """Whoever pays may take the account from the page, so one that a person removed still counts.
+
+        Only an account that may have been misread is replaced by the one that they typed.
+        """
+        typed, read = self.invoice.bank_accounts, self.reading.invoice.bank_accounts
+        if typed and self.reading.method in (Method.OCR, Method.MODEL):
+            return typed
+        return tuple(dict.fromkeys(typed + read))
+
     def confirming(self, confirmed: Confirmed) -> "Document":
         return replace(self, confirmed=self.confirmed.then(confirmed))
 

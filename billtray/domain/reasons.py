@@ -86,6 +86,7 @@ class Reason(StrEnum):
     # A person holds it.
     WAITS_ON_SUPPLIER = "waits_on_supplier", "Waits on the supplier", "Accept or reject it once they have answered."
     REOPENED = "reopened", "Open again", "Accept it or reject it. Nothing is posted until you do."
+    SAVED = "saved", "Saved, and not accepted yet", "Accept it or reject it. Nothing is posted until you do."
 
     # The order does not fit.
     MISSING_ORDER = "missing_order", "Names no order", "Pick its order, or ask the supplier for the number."

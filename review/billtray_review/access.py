@@ -13,10 +13,11 @@ from flask.typing import ResponseReturnValue
 from flask_limiter import Limiter
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 from flask_wtf import CSRFProtect
+from flask_wtf.csrf import CSRFError
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from billtray.domain.errors import BilltrayError
-from billtray.store import users
+from billtray.store import sessions, users
 from billtray_review.pool import AdapterPool, pool
 
 View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
@@ -29,9 +30,9 @@ _without_login: set[Callable[..., object]] = set()
 
 
 class Reviewer(UserMixin):  # type: ignore[misc]
-    def __init__(self, name: str, stamp: str | None = None) -> None:
+    def __init__(self, name: str, token: str | None = None) -> None:
         self.name = name
-        self.id = stamp  # none for someone whom a proxy vouches for
+        self.id = token  # of the session; none for someone whom a proxy vouches for
 
 
 def actor() -> str:
@@ -70,6 +71,7 @@ def guard(app: Flask, pool: AdapterPool) -> None:
     logins.request_loader(_from_proxy)
     app.before_request(_require_login)
     CSRFProtect(app)
+    app.register_error_handler(CSRFError, _stale_form)
     limiter = app.extensions["login_limiter"] = Limiter(lambda: str(peer()), app=app, storage_uri="memory://")
     for limit, key in ((FAILURES_BY_NAME, _name_tried), (FAILURES_BY_ADDRESS, lambda: str(peer()))):
         limiter.limit(
@@ -94,9 +96,10 @@ def _session_key(folder: Path) -> str:
     return key
 
 
-def _from_session(stamp: str) -> Reviewer | None:
+def _from_session(token: str) -> Reviewer | None:
     with pool().store.read() as db:
-        return next((Reviewer(user.name, stamp) for user in users.everyone(db) if user.stamp == stamp), None)
+        user = sessions.user_of(db, token)
+    return Reviewer(user.name, token) if user else None
 
 
 def _from_proxy(request: Request) -> Reviewer | None:
@@ -114,12 +117,41 @@ def _require_login() -> ResponseReturnValue | None:
     if current_user.is_authenticated:
         g.reviewer = current_user
         return None
-    wanted = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
-    return redirect(url_for("access.login", next=wanted), 303)
+    wanted = _own_page()
+    expired = 1 if wanted and request.method == "POST" else None
+    return redirect(url_for("access.login", next=None if wanted == "/" else wanted, expired=expired), 303)
+
+
+def _own_page() -> str | None:
+    """The address of this request, if there is a page to see at it."""
+    is_page = request.method == "GET" or (request.url_rule and "GET" in _methods_at(request.url_rule.rule))
+    return request.full_path.rstrip("?") if is_page else None
+
+
+def _methods_at(rule: str) -> set[str]:
+    return {method for each in current_app.url_map.iter_rules() if each.rule == rule for method in each.methods or ()}
+
+
+def _stale_form(_: CSRFError) -> ResponseReturnValue:
+    """A login in another tab puts the forms of this one out of date."""
+    if request.endpoint == "access.login":
+        if current_user.is_authenticated:
+            return _onward()
+        refusal = "This form was out of date, or cookies are blocked. Log in again."
+        return render_template("login.html", anyone=True, refusal=refusal), 400
+    session["done"] = {
+        "text": "That form was from an earlier login, so nothing was changed. Try again.",
+        "tone": "warn",
+    }
+    return redirect(request.script_root + (_own_page() or "/"), 303)
 
 
 def _name_tried() -> str:
-    return "name " + request.form.get("name", "").strip().casefold()[: users.LONGEST_NAME]
+    """With the user's stamp, so that a new password starts the count again."""
+    name = request.form.get("name", "").strip().casefold()[: users.LONGEST_NAME]
+    with pool().store.read() as db:
+        user = users.find(db, name)
+    return f"name {name} {user.stamp if user else ''}"
 
 
 @blueprint.route("/login", methods=["GET", "POST"])
@@ -135,7 +167,8 @@ def login() -> ResponseReturnValue:
     elif check_password_hash(user.password_hash, password):
         session.clear()
         session.permanent = True
-        login_user(Reviewer(user.name, user.stamp))
+        with pool().store.write() as db:
+            login_user(Reviewer(user.name, sessions.begin(db, user)))
         return _onward()
     return render_template("login.html", anyone=anyone, refusal="The name or the password is wrong."), 401
 
@@ -149,5 +182,8 @@ def _onward() -> ResponseReturnValue:
 
 @blueprint.post("/logout")
 def logout() -> ResponseReturnValue:
+    if current_user.id:
+        with pool().store.write() as db:
+            sessions.end(db, current_user.id)
     logout_user()
     return redirect(url_for("access.login"), 303)

@@ -1,12 +1,13 @@
 """From the case page's forms to the actions on a case."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
 from werkzeug.datastructures import MultiDict
 
 from billtray.domain.books.links import LinkKind
-from billtray.domain.cases.action import Action
+from billtray.domain.cases.action import Action, Dossier
 from billtray.domain.cases.booking import Booked, Close, Paid, SendAgain, Void
 from billtray.domain.cases.case import ORDER_REASONS, Case, State, WaitsOn
 from billtray.domain.cases.endings import Merge, Reject, Split
@@ -14,7 +15,8 @@ from billtray.domain.cases.linking import LinkTo, Unlink
 from billtray.domain.cases.ownership import Assign, Claim, Release, Wait
 from billtray.domain.cases.revisions import Dismiss, Select
 from billtray.domain.cases.undoing import Reopen, Undo
-from billtray.domain.cases.values import Accept, Amend, Correct
+from billtray.domain.cases.values import Accept, Amend, Correct, correction
+from billtray.domain.checks import oddities
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import DocumentType, Field
 from billtray.domain.reading import DateOrder
@@ -31,10 +33,19 @@ _WITH_THEIR_OWN_BUTTONS = (
 )
 
 
+_WITHOUT_THE_VALUES = ("select", "close", "booked", "send_again", "split", "link", "link_from")
+
+
 class Mistyped(Refused):
     def __init__(self, mistakes: Mapping[Field, str]) -> None:
         super().__init__("Nothing was saved. Mend what is marked below.")
         self.mistakes = mistakes
+
+
+class Odd(Refused):
+    def __init__(self, sentences: str) -> None:
+        super().__init__(f"Nothing was saved yet, because a value looks odd. {sentences}")
+        self.sentences = sentences
 
 
 def typed_changes(form: Form) -> dict[Field, str]:
@@ -64,6 +75,8 @@ def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date)
     """What the pressed button says. Its value is the act, and after a colon what the act is about."""
     act, _, subject = form.get("act", "").partition(":")
     note, reference = form.get(f"{act}_note", ""), form.get("reference", "")
+    if act in _WITHOUT_THE_VALUES and typed_changes(form):
+        raise Refused("That button would not save the values that you changed. Save or discard them first.")
     match act:
         case "accept" | "one_invoice" if form.get(Field.DOCUMENT_TYPE) == DocumentType.OTHER:  # the button says so
             return Reject("It is not an invoice.", no_invoice=True)
@@ -73,7 +86,7 @@ def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date)
         case "correct":
             if not (values := _values(form, date_order)):
                 raise Refused("No value was changed, so there is nothing to save. Decide with one of the buttons.")
-            return Correct(values)
+            return Correct(values, only_save=True)
         case "pick":
             return Correct(_values(form, date_order) | {Field.PO_NUMBERS: (subject,)})
         case "amend":
@@ -119,6 +132,24 @@ def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date)
         case "reopen":
             return Reopen()
     raise Refused("That is not something that can be done with a case. Use the buttons on its page.")
+
+
+def with_oddities_confirmed(action: Action, form: Form, dossier: Dossier, today: date) -> Action:
+    """Raises Odd the first time that odd values are about to be posted. The second time, the history gets them."""
+    if not isinstance(action, Accept | Amend | Correct) or (isinstance(action, Correct) and action.only_save):
+        return action
+    document = dossier.document
+    invoice = document.confirming(correction(document, action.values)).invoice
+    # Values that were only saved have not been asked about.
+    typed = invoice.differences(document.invoice if isinstance(action, Amend) else document.reading.invoice)
+    confirmed = " ".join(each.data.note for each in dossier.decisions if each.stands)
+    if not (odd := " ".join(each for each in oddities(invoice, typed, today) if each not in confirmed)):
+        return action
+    if form.get("odd") != odd:
+        raise Odd(odd)
+    if isinstance(action, Correct) or (not action.note.strip() and (isinstance(action, Amend) or action.difference)):
+        return action  # it takes no note, or is about to be refused for the lack of one
+    return replace(action, note=f"{action.note} Confirmed although odd: {odd}".strip())
 
 
 def _case_number(text: str, purpose: str) -> int:

@@ -1,7 +1,6 @@
 """The Flask app: its pages, its headers, and what it says when something fails."""
 
 from flask import Flask, Response, render_template, request
-from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from billtray.domain.errors import BilltrayError, Refused, Unreadable
@@ -51,8 +50,6 @@ def _with_headers(response: Response) -> Response:
 def _http_failure(error: HTTPException) -> tuple[str, int]:
     status = error.code or 500
     message = _EXPLANATIONS.get(status, error.description)
-    if isinstance(error, CSRFError):
-        message = "This form is out of date, or cookies are blocked. Nothing was changed. Load the page again."
     return render_template("failure.html", heading=error.name, message=message), status
 
 

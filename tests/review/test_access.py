@@ -67,7 +67,8 @@ def test_wrong_passwords_are_limited_for_that_name_alone(app, ben):
 
 def test_a_form_without_its_token_changes_nothing(ana, office, mail_in):
     case = mail_in(unsure_pdf("M-2"))
-    assert ana.open(case).press("Reject it", csrf_token="stale").status == 400
+    assert ana.open(case).press("Reject it", csrf_token="stale").path == case
+    assert "nothing was changed" in ana.texts("[role=status]")[0]
     assert office.cases()[0]["state"] == "waiting"
 
 
@@ -78,6 +79,27 @@ def test_a_new_password_a_removal_and_a_logout_each_end_a_session(app, ana, ben,
     assert ben.open("/").path == "/login"
     assert ana.log_in("ana", "another one").path == "/"
     assert ana.press("Log out").open("/").path == "/login"
+
+
+def test_a_copy_of_the_cookie_is_worthless_after_a_logout_and_other_logins_last(app, ana, office):
+    name = f"billtray-{office.wiring.config.review.port}"
+    copy, phone = Visitor(app), Visitor(app).log_in("ana")
+    copy.client.set_cookie(name, ana.client.get_cookie(name).value)
+    assert copy.open("/").path == "/"
+    ana.press("Log out")
+    assert (copy.open("/").path, phone.open("/").path) == ("/login", "/")
+
+
+def test_a_new_password_lifts_the_lock_on_that_name(app, command):
+    assert [Visitor(app).log_in("ana", "a guess").status for _ in range(6)][-1] == 429
+    command("add", "ana", "--password-stdin", typed="another one\n")
+    assert Visitor(app).log_in("ana", "another one").path == "/"
+
+
+def test_a_login_form_that_is_out_of_date_is_shown_again(app):
+    visitor = Visitor(app).open("/login").press("Log in", name="ana", password=PASSWORD, csrf_token="stale")
+    assert "out of date" in visitor.refusal
+    assert visitor.press("Log in", password=PASSWORD).path == "/"
 
 
 def test_users_are_added_at_a_prompt_and_no_password_is_stored(office, command):

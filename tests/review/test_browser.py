@@ -5,7 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.browser import add_user, logged_in_tab, running_page
+from billtray import clock
+from billtray.domain.invoice import Field
+from tests.support.browser import add_user, log_in, logged_in_tab, running_page
 from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, text_pdf, unsure_pdf
 
 pytestmark = pytest.mark.xdist_group("chromium")
@@ -26,6 +28,8 @@ def press(tab, words):
 
 
 def key(tab, name):
+    if name == "Enter":
+        tab.locator("body:not(.pausing)").wait_for()
     with tab.expect_navigation():
         tab.keyboard.press(name)
 
@@ -133,3 +137,82 @@ def test_no_page_is_wider_than_a_phone(orders, office, chromium, address):
         for path in ("/", "/cases/1", "/mail", "/mail/1", "/register", "/suppliers", "/suppliers/1", "/report"):
             assert tab.goto(path).ok
             assert tab.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_enter_accepts_one_case_however_often_it_is_pressed_and_u_undoes_it(office, chromium, address):
+    office.receive(unsure_pdf("M-2"), unsure_pdf("B-7", "60.00", "Birch Metals Ltd"))
+    with logged_in_tab(chromium, address, "ana") as tab:
+        tab.clock.install()
+        tab.goto("/cases/1")
+        tab.clock.pause_at(clock.now() + timedelta(seconds=5))  # or a slow machine would outlast the pause
+        key(tab, "Enter")
+        for _ in range(3):
+            tab.keyboard.press("Enter")
+            tab.clock.run_for(600)
+        assert tab.url.endswith("/cases/2")
+        key(tab, "u")
+        assert tab.url.endswith("/cases/1")
+    office.sweep()
+    assert [case["state"] for case in office.cases()] == ["waiting", "waiting"]
+
+
+def test_typed_values_outlast_a_note_a_conflict_a_take_over_and_an_expired_login(office, chromium, address):
+    office.receive(unsure_pdf("M-2"))
+    with logged_in_tab(chromium, address, "ana") as tab:
+        tab.goto("/cases/1")
+        number, note = tab.get_by_label("Invoice number"), tab.get_by_label("Add a note")
+        number.fill("M-22")
+        note.fill("Rang them")
+        press(tab, "Add")
+        assert (number.input_value(), note.input_value()) == ("M-22", "")
+        assert tab.locator(".unsaved").is_visible()
+
+        office.act(1, "ben").correct({Field.DUE_DATE: ISSUED})
+        press(tab, "Accept")
+        assert "belongs to ben" in tab.get_by_role("alert").inner_text()
+        press(tab, "Take it over")
+        assert (number.input_value(), tab.get_by_label("Due date").input_value()) == ("M-22", str(ISSUED))
+
+        tab.context.clear_cookies()
+        press(tab, "Accept")
+        log_in(tab, "ana")
+        assert tab.url.endswith("/cases/1") and number.input_value() == "M-22"
+        press(tab, "Accept")
+        tab.goto("/cases/1")
+        assert not tab.locator(".unsaved").is_visible()
+    assert (office.case(1)["state"], office.case(1)["invoice_number"]) == ("ready", "M-22")
+
+
+def test_leaving_unsaved_values_asks_first_unless_they_are_discarded(office, chromium, address):
+    office.receive(unsure_pdf("M-2"))
+    with logged_in_tab(chromium, address, "ana") as tab:
+        asked = []
+        tab.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+        tab.goto("/cases/1")
+        tab.get_by_label("Total").click()
+        tab.keyboard.type("9")
+        tab.keyboard.press("Escape")
+        key(tab, "q")
+        tab.go_back()
+        tab.get_by_role("button", name="Discard them").click()
+        assert tab.get_by_label("Total").input_value() == "120.00"
+        key(tab, "q")
+        assert asked == ["beforeunload"]
+
+
+def test_a_second_tab_logs_in_too_and_one_from_an_earlier_login_keeps_its_values(office, chromium, address):
+    office.receive(unsure_pdf("M-2"))
+    with logged_in_tab(chromium, address, "ana") as tab:
+        tab.goto("/cases/1")
+        tab.get_by_label("Invoice number").fill("M-22")
+        tab.context.clear_cookies()
+        others = [tab.context.new_page(), tab.context.new_page()]
+        for other in others:
+            other.goto("/mail")
+        for other in others:
+            log_in(other, "ana")
+            assert other.url.endswith("/mail")
+        press(tab, "Accept")
+        assert "earlier login" in tab.get_by_role("status").inner_text()
+        press(tab, "Accept")
+    assert office.case(1)["invoice_number"] == "M-22"

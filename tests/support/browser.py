@@ -48,6 +48,13 @@ def running_chromium():
             browser.close()
 
 
+def log_in(tab, name):
+    tab.get_by_label("Name").fill(name)
+    tab.get_by_label("Password").fill(PASSWORD)
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Log in").click()
+
+
 @contextmanager
 def logged_in_tab(browser, address, name, **options):
     """With cookies of its own. A script's error or a breach of the content policy fails the test."""
@@ -57,10 +64,7 @@ def logged_in_tab(browser, address, name, **options):
         tab.on("pageerror", lambda error: faults.append(str(error)))
         tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         tab.goto("/login")
-        tab.get_by_label("Name").fill(name)
-        tab.get_by_label("Password").fill(PASSWORD)
-        tab.get_by_role("button", name="Log in").click()
-        tab.wait_for_url("/")
+        log_in(tab, name)
         yield tab
         assert not faults
 

@@ -131,7 +131,7 @@ class SendAgain(Action):
             raise Refused(f"Case {dossier.case.id} has no unconfirmed post.")
 
     def changes(self, dossier: Dossier, actor: str) -> Changes:
-        case = replace(dossier.case.lifting(Reason.POST_UNCONFIRMED, Reason.REOPENED), decided_by=actor)
+        case = replace(dossier.case.lifting(Reason.POST_UNCONFIRMED, Reason.REOPENED, Reason.SAVED), decided_by=actor)
         return Changes((case,), "send again", "It is not in the tracker.", f"Sending {case.invoice.name} again")
 
 

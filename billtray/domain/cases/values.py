@@ -16,7 +16,7 @@ from billtray.domain.cases.action import (
 from billtray.domain.cases.case import ORDER_REASONS, PERSONS_WAITS, SUPPLIER_REASONS, TRACKER_REFUSALS, Case, State
 from billtray.domain.cases.decisions import ActionName
 from billtray.domain.cases.pages import pages_of_other_invoices
-from billtray.domain.documents import Confirmed, Document
+from billtray.domain.documents import Confirmed, Document, Hold
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import REQUIRED_FIELDS, DocumentType, Field, Invoice, show_value
 from billtray.domain.reasons import Reason
@@ -65,6 +65,7 @@ class Correct(Action):
 
     name = ActionName.CORRECT
     values: Values
+    only_save: bool = False  # it waits for a person even if no doubt is left
     check = staticmethod(_check_editable)
 
     def changes(self, dossier: Dossier, actor: str) -> Changes:
@@ -72,6 +73,7 @@ class Correct(Action):
             raise Refused("That needs at least one field and its value.")
         confirmed = correction(dossier.document, self.values)
         case = _with_new_values(dossier, confirmed, actor)
+        case = case.holding(Hold(Reason.SAVED)) if self.only_save else case.lifting(Reason.SAVED)
         detail = _described(dossier.document.invoice, self.values)
         return Changes((case,), "corrected", detail, f"Corrected {case.invoice.name}", confirmed)
 
@@ -165,6 +167,8 @@ class Amend(Action):
         if not (changed := invoice.differences(document.invoice)):
             raise Refused("No value differs from what is booked. Give at least one field and its new value.")
         waived = tuple(dict.fromkeys(doubt.reason for doubt in document.reading.doubts))
+        if set(invoice.bank_accounts) < set(document.invoice.bank_accounts) and Field.SUPPLIER not in changed:
+            waived += (Reason.BANK_ACCOUNT_CHANGED,)  # it was booked with more accounts than are left
         case = replace(_with_new_values(dossier, confirmed, actor), ending=None)
         # What the document taught about its supplier was about the wrong one, or was wrong itself.
         discarded = (document.sha256,) if set(changed) & set(_IDENTITY) else ()

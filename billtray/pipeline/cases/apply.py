@@ -152,7 +152,7 @@ class _Applying:
 
     def _learn(self) -> None:
         """A document teaches once a person has left no doubt about its values or its supplier."""
-        if self._changes.confirmed is None or self._decision is None:
+        if self._changes.confirmed is None or self._decision is None or self._first.is_held(Reason.SAVED):
             return
         document = documents.get(self._db, self._first.selected)
         supplier, doubts = suppliers.supplier_of(self._db, self._checks.config, document, self._first.id)

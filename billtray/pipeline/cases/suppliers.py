@@ -1,6 +1,7 @@
 """Which supplier a case is from, what it teaches of them, and what follows when that is taken back."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -47,8 +48,9 @@ def supplier_of(
     if doubts := tuple(each for each in identity.doubts if each.reason not in waived):
         return identity.supplier, doubts
     supplier = identity.supplier or called(known, name) or suppliers.add(db, name)
-    if not identity.doubts and account_doubts(invoice, supplier, is_first=False):
-        doubts += account_doubts(invoice, supplier, is_first=not evidence.any_besides(db, supplier.id, case_id))
+    as_printed = replace(invoice, bank_accounts=document.accounts_named)
+    if not identity.doubts and account_doubts(as_printed, supplier, is_first=False):
+        doubts += account_doubts(as_printed, supplier, is_first=not evidence.any_besides(db, supplier.id, case_id))
     if config.review.new_suppliers and not supplier.trusted:
         doubts += (Doubt(Reason.NEW_SUPPLIER, f"Nothing from {name} was booked before."),)
     return supplier, tuple(each for each in doubts if each.reason not in waived)

@@ -10,10 +10,11 @@ from billtray.domain.cases.action import Action, Dossier
 from billtray.domain.cases.case import ORDER_REASONS, Case, WaitsOn
 from billtray.domain.cases.decisions import ActionName
 from billtray.domain.cases.linking import WORDS
-from billtray.domain.cases.machine import allowed
+from billtray.domain.cases.machine import allowed, check_unchanged
 from billtray.domain.documents import Document
 from billtray.domain.errors import BilltrayError, ServiceDown
 from billtray.domain.mail import XML
+from billtray.domain.reasons import Reason
 from billtray.pipeline.cases import actions, dossiers
 from billtray.pipeline.cases.checks import Checks
 from billtray.reports import queue
@@ -54,6 +55,7 @@ def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnVa
             case=case,
             dossier=dossier,
             may=may,
+            odd=refusal.sentences if isinstance(refusal, acts.Odd) else refusal and request.form.get("odd"),
             one_key=ActionName.ACCEPT in may and acts.is_settled_by_accepting(case),
             only_orders=bool(case.reasons) and all(reason in ORDER_REASONS for reason in case.reasons),
             link_words=WORDS,
@@ -112,16 +114,19 @@ def _neighbours(db: Connection, case_id: int) -> dict[str, Any]:
 
 @blueprint.post("/cases/<int:case_id>")
 def act(case_id: int) -> ResponseReturnValue:
-    with pool().store.read() as db:
-        before = cases.get(db, case_id)
+    with pool().lend() as adapters, adapters.store.read() as db:
+        before = dossiers.load(db, adapters, case_id)
     try:
         with pool().lend() as adapters:
             if request.form.get("act") == "note":
                 actions.add_note(adapters, case_id, actor(), request.form.get("note_note", ""))
                 return done("Noted.", filtered_url(case_id))
-            action = acts.action_of(request.form, before, adapters.config.reading.date_order, Checks(adapters).today)
+            today = Checks(adapters).today
+            action = acts.action_of(request.form, before.case, adapters.config.reading.date_order, today)
             # An undo names its decision instead. Any other form without a version counts as out of date.
             version = None if action.name == ActionName.UNDO else request.form.get("version", -1, type=int)
+            check_unchanged(before.case, version)
+            action = acts.with_oddities_confirmed(action, request.form, before, today)
             outcome = actions.act(adapters, case_id, action, actor(), version, on_page=True)
     except BilltrayError as refusal:
         return show(case_id, refusal)
@@ -137,6 +142,8 @@ def _answer(action: Action, outcome: actions.Outcome) -> ResponseReturnValue:
     undo = (case.id, decision.id) if decision and action.name != ActionName.UNDO else None
     if action.name == ActionName.MERGE:
         return done(" ".join([*said, "Select the version that holds."]), filtered_url(action.other_case_id), undo=undo)
+    if case.is_held(Reason.SAVED) and action.name == ActionName.CORRECT:
+        return done("Saved. Nothing is posted until you accept it.", filtered_url(case.id), undo=undo)
     if action.name in _STAYING:
         return done(" ".join(said), filtered_url(case.id), undo=undo)
     if _still_needs_me(case, action):

@@ -32,7 +32,7 @@ function tie(field) {
 
   function take(value) {
     input.value = value;
-    show();
+    input.dispatchEvent(new Event("input", { bubbles: true }));
     point();
   }
 

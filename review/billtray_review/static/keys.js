@@ -14,11 +14,30 @@ function moveThroughRows(step) {
   links[Math.max(0, links.indexOf(document.activeElement) + step)]?.focus();
 }
 
+// An Enter that comes hard on the one that opened a case was meant for the page before. Each one that is ignored
+// starts the pause again, and any other key or a click ends it.
+const PAUSE_MS = 1000;
+const SLOWEST_PAGE_MS = 10000;
+let pauseTimer;
+
+function pauseEnter(isPaused) {
+  clearTimeout(pauseTimer);
+  document.body.classList.toggle("pausing", isPaused);
+  if (isPaused) pauseTimer = setTimeout(pauseEnter, PAUSE_MS, false);
+}
+
+pauseEnter(Boolean(document.querySelector("#decide")) && performance.timeOrigin - sessionStorage.enterAt < SLOWEST_PAGE_MS);
+sessionStorage.removeItem("enterAt");
+document.addEventListener("pointerdown", () => pauseEnter(false));
+// The second half of a double click would land on the next case's button.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button[name=act]") && event.preventDefault());
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  // A key that is held down must not accept one case after another.
-  if (key === "Enter" && event.repeat) return event.preventDefault();
+  pauseEnter(key === "Enter" && document.body.classList.contains("pausing"));
+  if (key === "Enter") sessionStorage.enterAt = Date.now();
+  if (key === "Enter" && (event.repeat || document.body.classList.contains("pausing"))) return event.preventDefault();
   if (target.matches(FIELDS)) {
     if (key === "Escape") target.blur();
     const button = key === "Enter" && target.matches("input:not([type=file])") && target.closest(".ask")?.querySelector("button");
@@ -40,6 +59,11 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select")) target.form.requestSubmit();
+});
+
+// After Back, a browser shows a filter as it was left, above rows that were found with the filter as it came.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) for (const form of document.querySelectorAll("[role=search]")) form.reset();
 });
 
 // The second half of a double click would be refused as out of date, and hide that the first one worked.

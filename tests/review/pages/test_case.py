@@ -197,3 +197,46 @@ def test_a_check_that_finds_nothing_new_does_not_put_an_open_page_out_of_date(or
     office.sweep()
     assert not ana.press("Pick PO-7").refusal
     assert states(office) == ["ready"]
+
+
+def test_only_saving_neither_books_nor_teaches(ana, office, mail_in):
+    mail_in(unsure_pdf("M-2"), unsure_pdf("M-3", "60.00"))
+    ana.open("/cases/1").press("Only save", invoice_number="M-2 ")
+    office.sweep()
+    assert [case["reasons"] for case in office.cases()] == [["saved"], ["unsure_number"]]
+    ana.press("Accept")
+    office.sweep()
+    assert states(office) == ["closed", "closed"]
+
+
+@pytest.mark.parametrize("typed", ["", "DE89370400440532013000"])
+def test_taking_a_new_account_out_of_its_field_does_not_skip_the_tick(ana, office, mail_in, typed):
+    ana.open(mail_in(invoice_pdf("N-1", more=[OLD_ACCOUNT]), invoice_pdf("N-2", "60.00", more=[NEW_ACCOUNT])))
+    assert "tick" in ana.press("Accept", bank_accounts=typed).refusal
+    assert "tick" in ana.press("Only save").press("Accept").refusal
+    ana.press("Accept", stated="bank_account_changed")
+    assert states(office) == ["closed", "ready"]
+
+
+def test_odd_values_are_asked_about_once_also_when_saved_first_or_amended(ana, office, mail_in):
+    ana.open(case := mail_in(unsure_pdf("M-2"))).press("Only save", net="90")
+    assert "Net 90.00 and tax 20.00 make 110.00, but the total is 120.00" in ana.press("Accept").refusal
+    assert "2062-03-01, is far in the future" in ana.press("Accept", issue_date="2062-03-01").refusal
+    assert not ana.press("Accept").refusal and states(office) == ["ready"]
+    office.sweep()
+    assert "Confirmed although odd: Net 90.00" in ana.open(case).texts(".timeline")[0]
+    assert "before the issue date" in ana.press("Amend", due_date="2027-01-01", amend_note="Terms").refusal
+    assert not ana.press("Amend").refusal
+
+
+def test_a_button_that_takes_no_values_does_not_drop_typed_ones(ana, office, mail_in):
+    ana.open(mail_in(text_pdf(invoice_lines("T-1", "24.00"), invoice_lines("T-2", "48.00"))))
+    assert "Save or discard them first" in ana.press("Split", ranges="1, 2", total="25").refusal
+
+
+def test_the_built_in_register_takes_a_revision_and_names_no_other_place(ana, office, mail_in):
+    ana.open(case := mail_in(invoice_pdf("N-1"), invoice_pdf("N-1", "96.00")))
+    for page in (ana.texts("main")[0], ana.press("Use the revision").open(case).texts("main")[0]):
+        assert "tracker" not in page and "there" not in page.split()
+    office.sweep()
+    assert office.register() == [("N-1", "96.00")]
