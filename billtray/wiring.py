@@ -167,7 +167,7 @@ class Wiring:
         from billtray.notify.email import Smtp
 
         if self.config.digest.smtp:
-            return Smtp(self.config.digest.smtp)
+            return Smtp(self.config.digest.smtp, self.config.microsoft)
         return cast("GmailMailbox", self.mailbox) if self.config.mailbox.kind == "gmail" else None
 
     @property

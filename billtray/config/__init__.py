@@ -9,13 +9,14 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from billtray.config.base import ConfigPath, Interval, Secret, Section, Zone
 from billtray.config.books import AnyTracker, CompanyKey, CompanySettings
 from billtray.config.duplicates import DuplicatesSettings
 from billtray.config.mailbox import MailboxSettings
+from billtray.config.microsoft import MicrosoftSettings
 from billtray.config.notify import DigestSettings, TelegramSettings, WatchdogSettings
 from billtray.config.ollama import OllamaSettings
 from billtray.config.orders import OrdersSettings
@@ -68,6 +69,26 @@ class Config(Section):
     watchdog: WatchdogSettings = Field(default_factory=WatchdogSettings)
     digest: DigestSettings = Field(default_factory=DigestSettings)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
+
+    @field_validator("mailbox")
+    @classmethod
+    def _place_token_cache(cls, mailbox: MailboxSettings, info: ValidationInfo) -> MailboxSettings:
+        if mailbox.kind != "imap" or not mailbox.microsoft or "state_dir" not in info.data:
+            return mailbox
+        path = mailbox.microsoft.token_cache or info.data["state_dir"] / "microsoft-token.json"
+        return mailbox.model_copy(update={"microsoft": mailbox.microsoft.model_copy(update={"token_cache": path})})
+
+    @field_validator("digest")
+    @classmethod
+    def _has_its_sign_in(cls, digest: DigestSettings, info: ValidationInfo) -> DigestSettings:
+        lacks_it = "mailbox" in info.data and not getattr(info.data["mailbox"], "microsoft", None)
+        if digest.smtp and digest.smtp.login == "microsoft" and lacks_it:
+            raise ValueError('smtp.login = "microsoft" uses the sign-in of [mailbox.microsoft]; add that section')
+        return digest
+
+    @property
+    def microsoft(self) -> MicrosoftSettings | None:
+        return self.mailbox.microsoft if self.mailbox.kind == "imap" else None
 
     @property
     def gmail_token_path(self) -> Path:

@@ -3,9 +3,11 @@
 from datetime import date, datetime, timedelta
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
+from pydantic_core import PydanticKnownError
 
 from billtray.config.base import ConfigPath, Interval, Secret, Section, Url
+from billtray.config.microsoft import MicrosoftSettings
 
 
 class _Mailbox(Section):
@@ -27,8 +29,20 @@ class ImapSettings(_Mailbox):
     security: Literal["tls", "starttls", "none"] = "tls"
     ca_file: ConfigPath | None = None
     username: str
-    password: Secret
+    microsoft: MicrosoftSettings | None = None
+    password: Secret | None = Field(None, validate_default=True)
     timeout: Interval = timedelta(seconds=60)
+
+    @field_validator("password")
+    @classmethod
+    def _one_way_in(cls, password: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if "microsoft" not in info.data:  # it has a mistake of its own
+            return password
+        if password is None and not info.data["microsoft"]:
+            raise PydanticKnownError("missing")
+        if password is not None and info.data["microsoft"]:
+            raise ValueError("has no use beside [mailbox.microsoft]; remove it")
+        return password
 
 
 class MaildirSettings(_Mailbox):

@@ -55,10 +55,14 @@ class SmtpSettings(Section):
     ca_file: ConfigPath | None = None
     username: str | None = None
     password: Secret | None = None
+    login: Literal["password", "microsoft"] = "password"
 
     @model_validator(mode="after")
     def _whole_login(self) -> Self:
-        if (self.username is None) != (self.password is None):
+        if self.login == "microsoft":
+            if self.username is None or self.password is not None:
+                raise ValueError('with login = "microsoft", give the sending mailbox as username, and no password')
+        elif (self.username is None) != (self.password is None):
             raise ValueError("give both username and password, or neither")
         return self
 

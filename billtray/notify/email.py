@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
 
+from billtray.config.microsoft import MicrosoftSettings
 from billtray.config.notify import SmtpSettings
 from billtray.domain.certificates import explain_refusal
 from billtray.domain.errors import Service, ServiceDown
@@ -20,8 +21,9 @@ _TIMEOUT = 30
 class Smtp:
     table = "digest"  # of the config, for the keys that its errors name
 
-    def __init__(self, settings: SmtpSettings) -> None:
+    def __init__(self, settings: SmtpSettings, microsoft: MicrosoftSettings | None = None) -> None:
         self._settings = settings
+        self._microsoft = microsoft if settings.login == "microsoft" else None
         self._port = settings.port or _PORTS[settings.security]
         self._name = f"{settings.host}:{self._port}"
 
@@ -47,7 +49,9 @@ class Smtp:
             with closing(session):
                 if settings.security == "starttls":
                     session.starttls(context=context)
-                if settings.username and settings.password:
+                if self._microsoft:
+                    self._log_in_with_token(session, self._microsoft)
+                elif settings.username and settings.password:
                     session.login(settings.username, settings.password.get_secret_value())
                 yield session
                 with suppress(OSError):  # the mail is accepted, however the farewell goes
@@ -55,8 +59,30 @@ class Smtp:
         except (OSError, UnicodeError) as error:
             raise self._explain(error) from None
 
+    def _log_in_with_token(self, session: smtplib.SMTP, settings: MicrosoftSettings) -> None:
+        from billtray.microsoft import Microsoft
+
+        def log_in(*, fresh: bool) -> None:
+            token = Microsoft(settings, Service.EMAIL).token(fresh=fresh)
+            # A challenge is the server's account of a refusal, and wants an empty answer.
+            answer = f"user={self._settings.username}\1auth=Bearer {token}\1\1"
+            session.auth("XOAUTH2", lambda challenge=None: "" if challenge else answer)
+
+        session.ehlo_or_helo_if_needed()
+        try:
+            log_in(fresh=False)
+        except smtplib.SMTPAuthenticationError:
+            log_in(fresh=True)
+
     def _explain(self, error: OSError | UnicodeError) -> ServiceDown:
         match error:
+            case smtplib.SMTPAuthenticationError() if self._microsoft:
+                cause = (
+                    "refuses Microsoft's token. Turn on Authenticated SMTP for digest.smtp.username, "
+                    "and give the app SMTP.Send, or SMTP.SendAsApp if it has a secret"
+                )
+            case smtplib.SMTPAuthenticationError() if self._settings.host.endswith((".office365.com", ".outlook.com")):
+                cause = 'refuses the password, as Microsoft 365 now does. Set digest.smtp.login = "microsoft"'
             case smtplib.SMTPAuthenticationError():
                 cause = "refuses the login. Check digest.smtp.username and password; Gmail needs an app password"
             case UnicodeError():  # its text would quote the password

@@ -15,6 +15,7 @@ from billtray.clock import now, show_time
 from billtray.config import Config
 from billtray.jobs import Job
 from billtray.wiring import Wiring
+from billtray_cli import config_in_use
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,8 @@ def serve(wiring: Wiring, names: Sequence[str]) -> None:
     scheduler = BackgroundScheduler(timezone=wiring.config.timezone, job_defaults=defaults)
     jobs = {name: _job(name)(wiring.for_thread()) for name in names}
     with ExitStack() as running:
+        if "daemon" in names:
+            running.enter_context(config_in_use.recorded(wiring.config))
         for job in jobs.values():
             job.start(scheduler)
             running.callback(job.stop)

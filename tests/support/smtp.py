@@ -1,10 +1,12 @@
 """A real SMTP server on loopback that keeps what it is sent."""
 
+import base64
 from contextlib import contextmanager
 from email import message_from_bytes, policy
 
 import pytest
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from tests.support.servers import free_port
 
@@ -17,6 +19,7 @@ class SmtpServer:
         self.unknown = set()  # recipients to refuse
         self.hangs_up = False  # after taking the mail, before it says so
         self.meanwhile = None  # called while a mail is on its way
+        self.accepts_token = lambda user, token: False
 
     @property
     def config(self):
@@ -25,6 +28,11 @@ class SmtpServer:
     @property
     def mails(self):
         return [message_from_bytes(each.content, policy=policy.default) for each in self.envelopes]
+
+    async def auth_XOAUTH2(self, server, arguments):
+        user, bearer, *_ = base64.b64decode(arguments[1]).decode().split("\1")
+        accepted = self.accepts_token(user.removeprefix("user="), bearer.removeprefix("auth=Bearer "))
+        return AuthResult(success=accepted, handled=False)
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.unknown:

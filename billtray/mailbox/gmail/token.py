@@ -1,32 +1,19 @@
 """The token file. Only `billtray auth gmail` writes it, so a running daemon can never undo a fresh sign-in."""
 
 import json
-import os
-import tempfile
 from pathlib import Path
 
 from google.oauth2.credentials import Credentials
 
 from billtray.mailbox.failures import down
+from billtray.private_files import write_private
 
 SIGN_IN_AGAIN = "Run billtray auth gmail with your OAuth client's JSON file."
 _FIELDS = ("refresh_token", "token_uri", "client_id", "client_secret")
 
 
 def save_token(path: Path, credentials: Credentials) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}")  # with mode 0600
-    try:
-        with os.fdopen(handle, "w") as stream:
-            if os.geteuid() == 0:  # under sudo, the service's user has to be able to read it
-                folder = path.parent.stat()
-                os.fchown(handle, folder.st_uid, folder.st_gid)
-            json.dump({name: getattr(credentials, name) for name in _FIELDS}, stream)
-            stream.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    write_private(path, json.dumps({name: getattr(credentials, name) for name in _FIELDS}))
 
 
 class TokenFile:

@@ -1,4 +1,4 @@
-"""billtray auth gmail"""
+"""billtray auth gmail, and billtray auth microsoft"""
 
 import io
 import sys
@@ -20,6 +20,12 @@ def _paste(link: str) -> str:
     return str(typer.prompt("Address"))
 
 
+def _show_lines_at_once() -> None:
+    """Over `ssh host command` the link has to show before the wait."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
+
+
 @auth.command()
 def gmail(
     client_file: Annotated[Path, typer.Argument(help="The OAuth client's JSON, from the Google Cloud console.")],
@@ -37,8 +43,7 @@ def gmail(
         raise BilltrayError(
             f'mailbox.kind is "{config.mailbox.kind}", which needs no sign-in. Set it to "gmail" first.'
         )
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True)  # over `ssh host command` the link has to show before the wait
+    _show_lines_at_once()
     path = config.gmail_token_path
     credentials = ask_consent(client_file, port, _paste if paste else None)
     try:
@@ -46,3 +51,33 @@ def gmail(
     except OSError as error:
         raise BilltrayError(f"Cannot write {path}: {error.strerror}. Run this as its owner, or with sudo.") from None
     print(f"Signed in to {GmailMailbox(config.mailbox, path).check()}. The token is in {path}.")
+
+
+@auth.command()
+def microsoft(
+    device_code: Annotated[
+        bool, typer.Option("--device-code", help="Type a code on another device instead. Many tenants forbid that.")
+    ] = False,
+) -> None:
+    """Let Billtray into a Microsoft 365 mailbox, with a browser on any computer. A running daemon picks it up."""
+    from contextlib import closing
+
+    from billtray.config import load_config
+    from billtray.domain.errors import Service
+    from billtray.mailbox.imap import ImapMailbox
+    from billtray.microsoft import Microsoft
+
+    config = load_config()
+    if config.mailbox.kind != "imap" or not (settings := config.microsoft):
+        raise BilltrayError("The config has no [mailbox.microsoft]. Add it as docs/microsoft.md says, or run init.")
+    _show_lines_at_once()
+    smtp = config.digest.smtp
+    services = [Service.MAILBOX, *([Service.EMAIL] if smtp and smtp.login == "microsoft" else [])]
+    if settings.client_secret:
+        print("The app signs in by itself, with its secret.")
+    elif device_code:
+        Microsoft(settings).sign_in_by_code(services, print)
+    else:
+        Microsoft(settings).sign_in_by_link(services, _paste)
+    with closing(ImapMailbox(config.mailbox)) as mailbox:
+        print(f"Signed in to {mailbox.check()}. The tokens are in {settings.token_cache}.")

@@ -16,8 +16,8 @@ def _option(text: str, metavar: str | None = None) -> Any:
 
 @app.command()
 def init(
-    mailbox: Annotated[str | None, _option("gmail, imap or maildir.", "KIND")] = None,
-    host: Annotated[str | None, _option("The IMAP server.")] = None,
+    mailbox: Annotated[str | None, _option("gmail, microsoft, imap or maildir.", "KIND")] = None,
+    host: Annotated[str | None, _option("The IMAP server. Default: that of a common provider's address.")] = None,
     port: Annotated[int | None, _option("Its port, if not the usual one.")] = None,
     security: Annotated[str | None, _option("tls (the default), starttls or none.")] = None,
     username: Annotated[str | None, _option("The IMAP login.")] = None,
@@ -36,6 +36,9 @@ def init(
     state_dir: Annotated[Path | None, _option("Default: /var/lib/billtray, or state beside another config.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Start with dry_run = true.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace a config that is there already.")] = False,
+    tenant: Annotated[str | None, _option("Microsoft 365: the directory's id, or its domain.")] = None,
+    client_id: Annotated[str | None, _option("Microsoft 365: the app registration's id.")] = None,
+    client_secret_file: Annotated[Path | None, _option("Holds its secret, if the app signs in by itself.")] = None,
 ) -> None:
     """Write a first config. On a terminal it asks for what the flags leave out."""
     import sys
@@ -61,6 +64,9 @@ def init(
         "--reconciler-password-file": reconciler_password_file and files.password_in(reconciler_password_file),
         "--reconciler-email": reconciler_email,
         "--smtp-host": smtp_host,
+        "--tenant": tenant,
+        "--client-id": client_id,
+        "--client-secret-file": client_secret_file and files.password_in(client_secret_file),
     }
     answers = interview.hold(given, on_terminal=sys.stdin.isatty())
     answers.settings |= {"state_dir": str(files.state_dir_for(config_path, state_dir)), "dry_run": dry_run}

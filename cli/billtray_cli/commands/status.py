@@ -18,13 +18,16 @@ def status(as_json: JsonFlag = False) -> None:
     from billtray.clock import now, show_age, show_time
     from billtray.reports.status import status
     from billtray.wiring import Wiring
+    from billtray_cli import config_in_use
 
     wiring = Wiring.load()
+    changed = config_in_use.changes(wiring.config)
     with wiring.store.read() as db:
         report = status(db)
     if as_json:
         in_hand = [asdict(each) | {"mail_id": str(each.mail_id)} for each in report.in_hand]
-        return print_json(asdict(report) | {"in_hand": in_hand, "dry_run": wiring.config.dry_run})
+        more = {"in_hand": in_hand, "dry_run": wiring.config.dry_run, "config_changed": changed}
+        return print_json(asdict(report) | more)
 
     def when(moment: datetime) -> str:
         return f"{show_time(moment, wiring.config.timezone)} ({show_age(now() - moment)} ago)"
@@ -41,6 +44,8 @@ def status(as_json: JsonFlag = False) -> None:
     for what, since in (("new mail", report.intake_paused), ("posting", report.posting_paused)):
         if since:
             lines.append(("Paused", f"{what}, since {when(since)}. Undo it with billtray resume."))
+    if changed:
+        lines.append(("Config", config_in_use.advice(changed)))
     down = [("Down", f"{each.service}, since {when(each.since)}: {each.message}") for each in report.down]
     for name, value in lines + (down or [("Down", "nothing")]):
         print(f"{name:<16}{plain(value)}")

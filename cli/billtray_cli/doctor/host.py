@@ -44,6 +44,8 @@ def files(patient: Patient) -> Findings:
 def _open_to_others(patient: Patient) -> Findings:
     config, path = patient.config, patient.config_path
     private = [config.state_dir, config.gmail_token_path]
+    if config.microsoft and config.microsoft.token_cache:
+        private.append(config.microsoft.token_cache)
     written = dict(_settings_in(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
     for key, value in written.items():
         if key.endswith("_file") and not key.endswith("ca_file"):
@@ -84,6 +86,7 @@ def _needed(config: Config) -> Iterator[tuple[Path, str]]:
         yield config.mailbox.path, "write"
     if config.orders and config.orders.file:
         yield config.orders.file, "read"
-    for section in (config.mailbox, *(getattr(each, "smtp", each) for each in config.trackers), config.digest.smtp):
+    trackers = (getattr(each, "smtp", each) for each in config.trackers)
+    for section in (config.mailbox, config.microsoft, *trackers, config.digest.smtp):
         if ca_file := getattr(section, "ca_file", None):
             yield ca_file, "read"

@@ -36,7 +36,9 @@ def _chats_heard(bot: Telegram) -> str:
 
 def email(patient: Patient) -> Findings:
     settings = patient.config.digest
-    way = Smtp(settings.smtp).check() if settings.smtp else "Gmail" if patient.config.mailbox.kind == "gmail" else None
+    way = "Gmail" if patient.config.mailbox.kind == "gmail" else None
+    if settings.smtp:
+        way = Smtp(settings.smtp, patient.config.microsoft).check()
     recipients = ", ".join(settings.recipients)
     if not recipients:
         yield warn(f"The digest is mailed to nobody. Set digest.to{'' if way else ' and [digest.smtp]'}.")

@@ -11,6 +11,7 @@ from billtray.domain.cases.case import State
 from billtray.store import system_state, users
 from billtray.store.system_state import StateKey
 from billtray.store.tables import cases
+from billtray_cli import config_in_use
 from billtray_cli.doctor.finding import Findings, Patient, ok, warn
 from billtray_cli.service import next_runs
 
@@ -60,6 +61,8 @@ def jobs(patient: Patient) -> Findings:
     config = patient.config
     runs = next_runs(config, now()).items()
     yield ok("Next: " + ", ".join(f"{name} {show_time(at, at.tzinfo or config.timezone)}" for name, at in runs))
+    if changed := config_in_use.changes(config):
+        yield warn(config_in_use.advice(changed))
     if config.dry_run:
         yield warn("This is a dry run: no mail is labelled and nothing is posted. End it with dry_run = false.")
     if not patient.store:

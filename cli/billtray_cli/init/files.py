@@ -44,7 +44,9 @@ def password_in(path: Path) -> str:
 def set_up(path: Path, answers: Answers, force: bool) -> None:
     """The config is written last, so that a run that fails can simply be repeated."""
     config = Config.model_validate(answers.settings)
-    secret_path, password = path.with_name("secrets") / "imap", answers.settings["mailbox"].get("password")
+    mailbox = answers.settings["mailbox"]
+    secret_path = path.with_name("secrets") / ("microsoft" if "microsoft" in mailbox else "imap")
+    password = mailbox.get("password") or mailbox.get("microsoft", {}).get("client_secret")
     if password:
         _refuse_to_replace(secret_path, force)
     try:
@@ -73,6 +75,8 @@ def next_steps(path: Path, answers: Answers) -> Iterator[str]:
     yield "Next:"
     if settings["mailbox"]["kind"] == "gmail":
         yield f"  {command} auth gmail CLIENT.json --paste"
+    if (microsoft := settings["mailbox"].get("microsoft")) and "client_secret" not in microsoft:
+        yield f"  {command} auth microsoft"
     yield f"  {command} doctor"
     yield "  sudo systemctl enable --now billtray.target" if path == SYSTEM_CONFIG else f"  {command} run"
 

@@ -12,8 +12,10 @@ import tzlocal
 from pydantic import ValidationError
 
 from billtray.config import Config
+from billtray.config.microsoft import IMAP_HOSTS
 from billtray.domain.errors import BilltrayError
 from billtray.store.users import SHORTEST_PASSWORD
+from billtray_cli.init.providers import MICROSOFT, Provider, provider_of
 
 
 @dataclass
@@ -41,13 +43,16 @@ def hold(given: Mapping[str, Any], *, on_terminal: bool) -> Answers:
 
 
 def _mailbox(talk: "_Interview") -> str:
-    kind: str = talk.ask("--mailbox", "mailbox.kind", "Mailbox: gmail, imap or maildir", required=True, tidy=str.lower)
+    named: list[str] = []
+
+    def as_kind(text: str) -> str:
+        named.append(text.lower())
+        return "imap" if named[-1] == "microsoft" else named[-1]
+
+    question = "Mailbox: gmail, microsoft, imap or maildir"
+    kind: str = talk.ask("--mailbox", "mailbox.kind", question, required=True, tidy=as_kind)
     if kind == "imap":
-        talk.ask("--host", "mailbox.host", "IMAP server", required=True)
-        talk.ask("--security", "mailbox.security", "Security: tls, starttls or none", default="tls", tidy=str.lower)
-        talk.ask("--port", "mailbox.port", None)
-        talk.ask("--username", "mailbox.username", "Username", required=True)
-        talk.ask("--password-file", "mailbox.password", "Password", required=True, secret=True)
+        _imap(talk, is_microsoft=named[-1] == "microsoft")
     elif kind == "maildir":
         talk.ask("--path", "mailbox.path", "The Maildir's path", required=True, tidy=_absolute)
     talk.ask("--label-prefix", "mailbox.label_prefix", "Prefix for Billtray's labels, like LT-")
@@ -55,10 +60,38 @@ def _mailbox(talk: "_Interview") -> str:
     return kind
 
 
+def _imap(talk: "_Interview", *, is_microsoft: bool) -> None:
+    username = talk.ask("--username", "mailbox.username", "Address or username", required=True)
+    known = provider_of(username) or (MICROSOFT if is_microsoft else None)
+    host = talk.ask("--host", "mailbox.host", "IMAP server", default=known.imap if known else "", required=True)
+    usual = known if known and known.imap == host else Provider(host, "")
+    question = "Security: tls, starttls or none"
+    security = talk.ask("--security", "mailbox.security", question, default=usual.security, tidy=str.lower)
+    port = usual.port if security == usual.security else 993 if security == "tls" else 143
+    talk.ask("--port", "mailbox.port", "Port", default=str(port), tidy=_number)
+    if is_microsoft or (host.lower() in IMAP_HOSTS and "--password-file" not in talk.unused):
+        _microsoft(talk, username)
+    else:
+        talk.ask("--password-file", "mailbox.password", "Password", required=True, secret=True)
+
+
+def _microsoft(talk: "_Interview", address: str) -> None:
+    is_personal = provider_of(address) not in (None, MICROSOFT)
+    tenant = "consumers" if is_personal else address.partition("@")[2]
+    talk.ask("--tenant", "mailbox.microsoft.tenant", "Directory (tenant) id or domain", default=tenant, required=True)
+    question = "Application (client) id; docs/microsoft.md says how to register one"
+    talk.ask("--client-id", "mailbox.microsoft.client_id", question, required=True)
+    question = "Client secret, if the app signs in by itself and no person does"
+    talk.ask("--client-secret-file", "mailbox.microsoft.client_secret", question, secret=True)
+
+
 def _smtp(talk: "_Interview") -> None:
     mailbox = talk.answers.settings["mailbox"]
-    if talk.ask("--smtp-host", "digest.smtp.host", "SMTP server that sends it") and mailbox["kind"] == "imap":
-        talk.answers.settings["digest"]["smtp"] |= {key: mailbox[key] for key in ("username", "password")}
+    known = provider_of(mailbox.get("username", "")) or MICROSOFT
+    proposed = known.smtp if known.imap == mailbox.get("host") else ""
+    if talk.ask("--smtp-host", "digest.smtp.host", "SMTP server that sends it", default=proposed):
+        login = {key: mailbox[key] for key in ("username", "password") if key in mailbox}
+        talk.answers.settings["digest"]["smtp"] |= login | ({"login": "microsoft"} if "microsoft" in mailbox else {})
 
 
 class _Interview:
@@ -71,20 +104,20 @@ class _Interview:
         self,
         flag: str,
         key: str,
-        question: str | None,
+        question: str,
         *,
         default: str = "",
         required: bool = False,
         secret: bool = False,
         tidy: Callable[[str], object] = str,
     ) -> Any:
-        """Put the answer under `key`, and return it. Without a question, only the flag can give one."""
+        """Put the answer under `key`, and return it."""
         while True:
-            asked = flag not in self.unused and self._on_terminal and question is not None
+            asked = flag not in self.unused and self._on_terminal
             answer = self.unused.pop(flag, default)
             if asked:
                 label = f"{question}{'' if required or default else ' (Enter skips)'}"
-                answer = typer.prompt(label, None if required else default, secret, show_default=bool(default))
+                answer = typer.prompt(label, default or (None if required else ""), secret, show_default=bool(default))
             if isinstance(answer, str) and not secret:
                 answer = answer.strip() and tidy(answer.strip())
             if answer in ("", []):
@@ -118,7 +151,7 @@ class _Interview:
         except ValidationError as invalid:
             for error in invalid.errors():
                 if error["type"] == "union_tag_invalid":
-                    return "must be gmail, imap or maildir"
+                    return "must be gmail, microsoft, imap or maildir"
                 if error["type"] != "missing":  # those are yet to be asked for
                     return error["msg"].removeprefix("Value error, ")
         self.answers.settings = settings
@@ -127,6 +160,10 @@ class _Interview:
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(";") if name.strip()]
+
+
+def _number(text: str) -> int | str:
+    return int(text) if text.isascii() and text.isdigit() else text  # the config then says what is wrong
 
 
 def _absolute(text: str) -> str:

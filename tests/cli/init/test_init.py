@@ -11,6 +11,7 @@ from werkzeug.security import check_password_hash
 from billtray.config import load_config
 from billtray.store import users
 from billtray.wiring import store_of
+from tests.support.microsoft import CLIENT_ID
 from tests.support.office import COMMAND
 
 AWKWARD = 'Müller "&" \\ Söhne\'s #1 \x7f😀\n[tracker]'
@@ -64,9 +65,11 @@ def test_a_terminal_is_asked_until_each_answer_is_right(command, path, monkeypat
     typed = [
         "pop3",
         "IMAP",
+        "ap",
         " imap.example.com ",
         "",
-        "ap",
+        "many",
+        "1993",
         "secret",
         "",
         "INBOX",
@@ -78,11 +81,39 @@ def test_a_terminal_is_asked_until_each_answer_is_right(command, path, monkeypat
     typed += ["DD/MM/YYYY", "ana", "short", "short", "long enough", "long enough", "ana", "ana@example.com", ""]
     ran = command(path, "init", typed=typed)
     config = load_config(path)
-    assert "must be gmail, imap or maildir" in ran.out and "not a currency code" in ran.out
+    assert "must be gmail, microsoft, imap or maildir" in ran.out and "not a currency code" in ran.out
     assert (config.timezone.key, config.mailbox.host) == ("Europe/Berlin", "imap.example.com")
+    assert config.mailbox.port == 1993
     assert (config.reading.own_names, config.reading.default_currency) == (("Acme", "Acme, Inc."), "EUR")
     assert can_log_in(config, "ana", "long enough")
     assert config.digest.to == () and "digest is not mailed" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("address", "server"),
+    [("Ap@GMX.de", ("imap.gmx.net", 993, "tls")), ("ap@proton.me", ("127.0.0.1", 1143, "starttls"))],
+)
+def test_a_common_providers_server_follows_from_the_address(command, path, imap, address, server):
+    command(path, "init", "--mailbox", "imap", "--username", address, *imap[-2:])
+    mailbox = load_config(path).mailbox
+    assert (mailbox.host, mailbox.port, mailbox.security) == server
+
+
+def test_microsoft_365_gets_a_sign_in_for_the_mailbox_and_the_digest(command, path):
+    typed = ["microsoft", "ap@office.example", "", "", "", "", CLIENT_ID, *[""] * 8, "ana@office.example", ""]
+    ran = command(path, "init", typed=typed)
+    config = load_config(path)
+    assert (config.mailbox.host, config.mailbox.port, config.mailbox.password) == ("outlook.office365.com", 993, None)
+    assert (config.microsoft.tenant, config.microsoft.client_id) == ("office.example", CLIENT_ID)
+    assert (config.digest.smtp.host, config.digest.smtp.login) == ("smtp.office365.com", "microsoft")
+    assert "auth microsoft" in ran.out
+
+
+def test_an_apps_secret_goes_into_a_file_of_its_own(command, path, imap):
+    flags = "--username", "ap@office.onmicrosoft.com", "--client-id", CLIENT_ID, "--client-secret-file", imap[-1]
+    ran = command(path, "init", "--mailbox", "imap", *flags)
+    assert load_config(path).microsoft.client_secret.get_secret_value() == ' pass"word '
+    assert 'word "' not in path.read_text() and "auth microsoft" not in ran.out
 
 
 def test_the_commented_settings_load_once_they_are_switched_on(command, path, imap):
@@ -114,7 +145,8 @@ def test_the_login_outlasts_a_dry_run(command, path, tmp_path):
     ("arguments", "message"),
     [
         ((), "--mailbox: is needed"),
-        (("--mailbox", "imap"), "--host: is needed"),
+        (("--mailbox", "imap", "--username", "ap@example.com"), "--host: is needed"),
+        (("--mailbox", "microsoft", "--username", "ap@example.com", "--client-id", "x"), "--client-id: is not an id"),
         ((*GMAIL, "--host", "imap.example.com"), "--host has no use"),
         ((*GMAIL, "--timezone", "PST"), "--timezone: 'PST' is not a known timezone"),
         ((*GMAIL, "--reconciler-email", "ana"), "--reconciler-email: 'ana' is not a mail address"),
