@@ -51,6 +51,7 @@ class ReadingSettings(Section):
     trust_vision: bool = False
     timeout: Interval = _DEFAULT.timeout
     memory_mb: int = Field(_DEFAULT.memory_mb, ge=256)
+    bodies: bool = _DEFAULT.bodies
 
     @property
     def policy(self) -> ReadingPolicy:

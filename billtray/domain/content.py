@@ -1,6 +1,7 @@
 """A document's words and where they stand, whether they came from a text layer or from OCR."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -32,6 +33,17 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Heading:
+    """What a mail says of its body. For a forward, it is that of the mail that was forwarded."""
+
+    subject: str = ""
+    sender: str = ""
+    sent_on: date | None = None
+    is_reply: bool = False
+    link_host: str | None = None  # of the link that most likely leads to an invoice
+
+
+@dataclass(frozen=True, slots=True)
 class Content:
     """All that is needed to read a document again without opening its file."""
 
@@ -39,6 +51,7 @@ class Content:
     source: Method = Method.TEXT  # where the words came from
     einvoice: bytes | None = None  # the XML: the file itself, embedded in it, or beside it in the mail
     needs_ocr: bool = False  # a scan, a photo or a text layer of gibberish that OCR has not read
+    heading: Heading | None = None  # if the document is a mail's body
 
     @property
     def text(self) -> str:

@@ -8,6 +8,7 @@ from billtray.domain.reasons import Reason
 
 MAX_MAIL_BYTES = 50 * 1024 * 1024
 XML = "application/xml"
+MAIL = "message/rfc822"
 # Marks Billtray's own digest, so that it is never taken in as mail to process.
 DIGEST_HEADER = "X-Billtray-Digest"
 
@@ -52,7 +53,7 @@ class Attachment:
     """A file that may be an invoice."""
 
     filename: str  # for display; has no path and no control characters
-    media_type: str  # by its bytes: application/pdf, application/xml, image/jpeg, image/png or image/tiff
+    media_type: str  # by its bytes: a PDF, XML, a picture, an office document, or a mail whose body is to be read
     data: bytes
 
 
@@ -70,3 +71,4 @@ class Unpacked:
     attachments: tuple[Attachment, ...]  # no two with the same bytes
     skipped: tuple[Skipped, ...]
     if_empty: Reason = Reason.NO_ATTACHMENT  # or INVOICE_IN_BODY or INVOICE_BEHIND_LINK
+    bodies: tuple[Attachment, ...] = ()  # the mail, and those that it encloses, if their text may speak of an invoice

@@ -19,3 +19,4 @@ class ReadingPolicy:
     trust_vision: bool = False
     timeout: timedelta = timedelta(seconds=60)
     memory_mb: int = 1024
+    bodies: bool = True

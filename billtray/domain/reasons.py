@@ -59,6 +59,23 @@ class Reason(StrEnum):
     UNSURE_COMPANY = "unsure_company", "Not clear which of our companies it is for", "Say which."
     OWN_INVOICE = "own_invoice", "Our own sales invoice", "Reject it, or correct the supplier if that was misread."
 
+    # It came as a mail's own text.
+    FIRST_BODY_INVOICE = (
+        "first_body_invoice",
+        "This supplier's first invoice in a mail's own text",
+        "Accept it, and later ones post by themselves. A PDF that follows is not booked again.",
+    )
+    FETCH_INVOICE = (
+        "fetch_invoice",
+        "The invoice has to be fetched from the supplier",
+        "Download it from a site that you know to be theirs and attach it, or dismiss this.",
+    )
+    MISSING_INVOICE = (
+        "missing_invoice",
+        "A reminder for an invoice that is missing",
+        "Ask the supplier for the invoice and attach it, or dismiss this.",
+    )
+
     # It may be known already.
     REVISION_REVIEW = (
         "revision_review",

@@ -9,12 +9,14 @@ from billtray.domain.content import Content
 from billtray.domain.errors import Refused, Unreadable
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reasons import Reason
+from billtray.unpack.tasks import is_mail
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_PAGES = 200
-_IMAGE_MARKS = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
+_IMAGE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftyp", re.DOTALL)
+_OFFICE_MARKS = (b"PK", b"\xd0\xcf\x11\xe0")
 _XML_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
 _PDF_MARK_WITHIN = 8192  # bytes; web servers and gateways put things before it
 
@@ -40,11 +42,19 @@ class Document(Protocol):
 
 def open_document(data: bytes, policy: ReadingPolicy) -> Document:
     """Each kind loads only its own library."""
-    if data.startswith(_IMAGE_MARKS):
+    if _IMAGE_START.match(data):
         from billtray.reading.photo import Photo
 
         return Photo(data)
-    if not data.startswith(b"PK") and (start := data.find(b"%PDF-", 0, _PDF_MARK_WITHIN)) >= 0:
+    if data.startswith(_OFFICE_MARKS):
+        from billtray.reading.office.libreoffice import as_pdf
+
+        data = as_pdf(data, policy)
+    elif is_mail(data):
+        from billtray.reading.body.file import MailBody
+
+        return MailBody(data)
+    if (start := data.find(b"%PDF-", 0, _PDF_MARK_WITHIN)) >= 0:
         from billtray.reading.pdf import Pdf
 
         return Pdf(data[start:], policy.pdf_passwords)
@@ -54,7 +64,7 @@ def open_document(data: bytes, policy: ReadingPolicy) -> Document:
         return XmlFile(data)
     if not data.strip():
         raise Unreadable(Reason.BROKEN_FILE, "The file is empty.")
-    raise Unreadable(Reason.UNSUPPORTED_FILE, "The file is no PDF, XML, JPEG, PNG or TIFF, whatever its name says.")
+    raise Unreadable(Reason.UNSUPPORTED_FILE, "The file is no PDF, XML, picture, office document or mail.")
 
 
 def check_page_count(count: int) -> None:

@@ -19,6 +19,11 @@ def read(content: Content, context: Context, policy: ReadingPolicy, answer: Answ
 
         visible = read_layout(content, context, policy) if content.text.strip() else None
         return _completed(read_einvoice(content.einvoice, content, visible, context, policy), content)
+    if heading := content.heading:
+        from billtray.reading.body.reading import weigh_mail
+
+        context = replace(context, subject=heading.subject, sender=heading.sender)  # not the forwarder's
+        return weigh_mail(read_layout(content, context, policy, answer), content, context, policy)
     reading = _completed(read_layout(content, context, policy, answer), content)
     looked = answer is not None and answer.from_images and Field.DOCUMENT_TYPE in answer.values
     all_seen = not content.needs_ocr or (looked and len(pictured_pages(content)) == len(content.pages))

@@ -1,4 +1,4 @@
-"""JPEG, PNG and TIFF files."""
+"""JPEG, PNG, TIFF, WebP and HEIC files."""
 
 import io
 import struct
@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
 
 from billtray.domain.content import Content, Page
@@ -17,6 +18,8 @@ from billtray.reading.pictures import size_in_points
 MAX_PIXELS = 110_000_000  # a page; just above a phone's 108 megapixels
 _LARGEST_RENDER = 2480  # the shorter side of A4 at 300 dots an inch
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS takes its place, with a clearer message
+register_heif_opener()
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF")
 
 
 class Photo:
@@ -78,7 +81,7 @@ class Photo:
                 warnings.simplefilter("ignore")
                 if self._data.startswith((b"II", b"MM")):
                     warnings.filterwarnings("error", "(?i).*(corrupt|truncated)")
-                with Image.open(io.BytesIO(self._data), formats=("JPEG", "PNG", "TIFF")) as image:
+                with Image.open(io.BytesIO(self._data), formats=_FORMATS) as image:
                     yield image
         except (OSError, SyntaxError, ValueError, TypeError, LookupError, EOFError, struct.error, UserWarning):
             raise Unreadable(Reason.BROKEN_FILE, "The picture is damaged or cut short.") from None

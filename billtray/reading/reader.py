@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import Invoice
+from billtray.domain.mail import Unpacked
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Answer, Context, Learned, Question, Reading
 from billtray.ports import Model
 from billtray.reading import tasks, tesseract
+from billtray.unpack.tasks import unpack_file
 from billtray.workers import Worker
 
 
@@ -72,6 +74,14 @@ class Reader:
     def cut(self, data: bytes, first: int, last: int) -> bytes:
         """Those pages, counted from 1, as a PDF of their own. Refused if there are no such pages."""
         return self._worker.run(tasks.cut, data, first, last, self._policy)
+
+    def unpack(self, filename: str, data: bytes) -> Unpacked:
+        """The documents inside a file, such as a saved mail or a zip file."""
+        return self._worker.run(unpack_file, filename, data, self._policy.pdf_passwords)
+
+    def print_mail(self, data: bytes) -> bytes:
+        """A mail's headers and body as a PDF."""
+        return self._worker.run(tasks.print_mail, data)
 
     def close(self) -> None:
         self._worker.close()

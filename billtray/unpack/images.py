@@ -3,14 +3,24 @@
 import io
 import re
 
+from pi_heif import register_heif_opener
 from PIL import Image, ImageChops
 
 from billtray.domain.mail import Attachment, Skipped
 from billtray.domain.reasons import Reason
 from billtray.unpack.parts import Part
 
-_READABLE = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "TIFF": "image/tiff"}
-_FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "BMP", "WEBP")
+register_heif_opener()
+
+_READABLE = {
+    "JPEG": "image/jpeg",
+    "MPO": "image/jpeg",
+    "PNG": "image/png",
+    "TIFF": "image/tiff",
+    "WEBP": "image/webp",
+    "HEIF": "image/heic",
+}
+_FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "BMP", "WEBP", "AVIF", "HEIF")
 _TOO_FEW_BYTES_FOR_A_PAGE = 2048
 _LARGEST_ARTWORK = 1_500_000  # pixels
 
@@ -24,12 +34,12 @@ def judge_image(part: Part, *, may_be_logo: bool) -> Attachment | Skipped:
             form = image.format or ""
     except Image.DecompressionBombError:
         return part.skipped(Reason.OVER_LIMIT, "The picture has too many pixels.")
-    except (OSError, ValueError, SyntaxError, EOFError):  # all of these are Pillow's ways to say "damaged"
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):  # Pillow's ways to say "damaged"
         if may_be_logo and len(data) < _TOO_FEW_BYTES_FOR_A_PAGE:
             return part.skipped(Reason.PASSED_OVER, "A damaged picture, too small to have been a page.")
         return part.skipped(Reason.BROKEN_FILE, "The picture is damaged or cut short.")
     if form not in _READABLE:
-        return part.skipped(Reason.UNSUPPORTED_FILE, f"A {form} picture; only JPEG, PNG and TIFF are read.")
+        return part.skipped(Reason.UNSUPPORTED_FILE, f"A {form} picture; only JPEG, PNG, TIFF, WebP and HEIC are read.")
     return Attachment(part.name, _READABLE[form], data)
 
 
@@ -46,7 +56,7 @@ def _too_small(width: int, height: int) -> bool:
 
 def _is_artwork(image: Image.Image) -> bool:
     """Drawn in a few flat colours, as no camera gives them, and without lines of text."""
-    if image.format == "GIF" and getattr(image, "is_animated", False):
+    if image.format in ("GIF", "WEBP") and getattr(image, "is_animated", False):
         return True
     pixels = image.width * image.height
     if image.format == "TIFF" or _is_upright(*image.size) or pixels > _LARGEST_ARTWORK:

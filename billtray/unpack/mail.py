@@ -1,59 +1,77 @@
 """Finds everything in a mail that may be an invoice, and accounts for the rest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from billtray.domain.mail import MAX_MAIL_BYTES, Attachment, Skipped, Unpacked
+from billtray.domain.mail import MAIL, MAX_MAIL_BYTES, Attachment, Skipped, Unpacked
 from billtray.domain.reasons import Reason
+from billtray.unpack.bodies import Body
+from billtray.unpack.containers.lots import invoices_in_lot
+from billtray.unpack.containers.pdfs import embedded_files
 from billtray.unpack.containers.smime import open_cms
 from billtray.unpack.containers.tnef import open_tnef
 from billtray.unpack.containers.zips import OfficeText, open_zip
 from billtray.unpack.limits import MB, Budget, one_level_down, over_limit
 from billtray.unpack.mime import Mime, files_in_text
-from billtray.unpack.parts import Kind, Part, as_text, kind_of
+from billtray.unpack.parts import Kind, Part, kind_of
+from billtray.unpack.tasks import is_mail, may_embed_files
 from billtray.unpack.verdicts import judge, judge_beside, promises_content
-from billtray.unpack.wording import plain, reason_without_attachment
+from billtray.unpack.wording import may_be_bill, reason_without_attachment
 
 _CONTAINERS = {Kind.ZIP: open_zip, Kind.TNEF: open_tnef, Kind.CMS: open_cms}
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched")
-_BODIES_READ = 8
 
 
-def unpack(raw: bytes) -> Unpacked:
-    """Raises Unreadable only for a mail that is over a limit."""
-    search = _Search(raw)
+def unpack(raw: bytes, passwords: Sequence[str] = ()) -> Unpacked:
+    """Raises Unreadable only for a mail that is over a limit. `passwords` open PDFs that embed files."""
+    return _searched(raw, passwords).result(may_be_logo=True)
+
+
+def body_of(raw: bytes) -> Body:
+    """The mail's own text, without that of the mails that it encloses."""
+    return _searched(raw, ()).bodies[0]
+
+
+def _searched(raw: bytes, passwords: Sequence[str]) -> "_Search":
+    search = _Search(raw, passwords)
     search.open_mail(raw if b"\n" in raw else raw.replace(b"\r", b"\n"), level=0)
-    return search.result(may_be_logo=True)
+    return search
 
 
-def unpack_file(filename: str, data: bytes) -> Unpacked:
+def unpack_file(filename: str, data: bytes, passwords: Sequence[str] = ()) -> Unpacked:
     """For a file that a person uploads. They chose it, so it is never passed over."""
-    search = _Search(data)
+    search = _Search(data, passwords)
     upload = Part(filename, data)
     search.look_at(upload, level=0)
-    found = search.result(may_be_logo=bool(search.subjects))  # a saved mail still has its logos
-    if found.attachments or any(skipped.reason is not Reason.PASSED_OVER for skipped in found.skipped):
+    found = search.result(may_be_logo=bool(search.bodies))  # a saved mail still has its logos
+    if found.attachments or search.bodies or any(skipped.reason is not Reason.PASSED_OVER for skipped in found.skipped):
         return found
-    return Unpacked(
-        (), (upload.skipped(Reason.UNSUPPORTED_FILE, "It is no PDF, picture, UBL or CII, and holds none."),)
-    )
+    detail = "It is no PDF, picture, office document or e-invoice, and holds none."
+    return Unpacked((), (upload.skipped(Reason.UNSUPPORTED_FILE, detail),))
 
 
 class _Search:
     """Opens every container first and judges afterwards, so that a mail over a limit costs little."""
 
-    def __init__(self, source: bytes) -> None:
+    def __init__(self, source: bytes, passwords: Sequence[str]) -> None:
         if len(source) > MAX_MAIL_BYTES:
             raise over_limit(f"{MAX_MAIL_BYTES // MB} MB")
-        self.subjects: list[str] = []
+        self.bodies: list[Body] = []
+        self._open: list[Body] = []  # of the mails around the part in hand
+        self._passwords = passwords
         self._budget = Budget()
-        self._bodies: list[Part] = []
         self._files: list[tuple[Part, Kind, bytes]] = []
         self._skipped: list[Skipped] = []
 
     def open_mail(self, data: bytes | memoryview, level: int) -> None:
         mail = Mime(data, self._budget)
-        self.subjects.append(mail.subject)
+        body = Body(data, mail.header("subject"), mail.header("from"), mail.header("date"))
+        if self._open and not (body.subject or body.sender):  # what S/MIME wraps is the text of the mail around it
+            body = self._open[-1]
+        else:
+            self.bodies.append(body)
+        self._open.append(body)
         self._take(mail.parts(), level)
+        self._open.pop()
 
     def look_at(self, part: Part, level: int) -> None:
         kind = kind_of(part)
@@ -66,8 +84,13 @@ class _Search:
             self._take(_CONTAINERS[kind](part, self._budget), one_level_down(level))
         elif kind in (Kind.TEXT, Kind.UNKNOWN):
             self._look_at_text(part, kind, level)
+        elif kind is Kind.EINVOICE:
+            for invoice in invoices_in_lot(part, self._budget):
+                self._keep(invoice, kind)
         else:
             self._keep(part, kind)
+            if kind is Kind.PDF and may_embed_files(bytes(part.data)):
+                self._take(embedded_files(part, self._budget, self._passwords), one_level_down(level))
 
     def _look_at_text(self, part: Part, kind: Kind, level: int) -> None:
         enclosed = False
@@ -75,8 +98,8 @@ class _Search:
             enclosed = True
             self._budget.parts.spend()
             self.look_at(inner, one_level_down(level))
-        if not part.given_name and part.declared_type in _BODY_TYPES:
-            self._bodies.append(part)
+        if self._open and not part.given_name and part.declared_type in _BODY_TYPES:
+            self._open[-1].parts.append(part)
         elif not (enclosed and promises_content(part)):  # else it was only encoded twice
             self._keep(part, kind, part.head if kind is Kind.TEXT else b"")
 
@@ -98,18 +121,24 @@ class _Search:
     def result(self, *, may_be_logo: bool) -> Unpacked:
         distinct: dict[bytes, Attachment] = {}
         skipped = list(self._skipped)
-        undecided = []
-        for part, kind, markup in self._files:
-            verdict = judge(part, kind, may_be_logo=may_be_logo)
-            if verdict is None:
-                undecided.append((part, kind, markup))
-            elif isinstance(verdict, Skipped):
+
+        def record(part: Part, verdict: Attachment | Skipped) -> None:
+            if isinstance(verdict, Skipped):
                 skipped.append(verdict)
             elif (first := distinct.setdefault(verdict.data, verdict)) is not verdict:
                 skipped.append(part.skipped(Reason.PASSED_OVER, f"The same file as {first.filename}."))
-        attachments = tuple(distinct.values())
-        skipped += [judge_beside(part, kind, markup, attachments) for part, kind, markup in undecided]
-        if attachments:
-            return Unpacked(attachments, tuple(skipped))
-        bodies = [plain(as_text(body.head, body.charset)) for body in self._bodies[:_BODIES_READ]]
-        return Unpacked((), tuple(skipped), reason_without_attachment(" ".join([*self.subjects[:1], *bodies])))
+
+        undecided = []
+        for part, kind, markup in self._files:
+            if verdict := judge(part, kind, may_be_logo=may_be_logo):
+                record(part, verdict)
+            else:
+                undecided.append((part, kind, markup))
+        certain = tuple(distinct.values())
+        for part, kind, markup in undecided:
+            record(part, judge_beside(part, kind, markup, certain))
+        texts = [(body, body.gist()) for body in self.bodies]
+        bills = {bytes(body.raw): body.filename for body, text in texts if may_be_bill(text)}
+        bodies = tuple(Attachment(name, MAIL, raw) for raw, name in bills.items() if is_mail(raw))
+        if_empty = Reason.NO_ATTACHMENT if distinct else reason_without_attachment(" ".join(text for _, text in texts))
+        return Unpacked(tuple(distinct.values()), tuple(skipped), if_empty, bodies)

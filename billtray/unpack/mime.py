@@ -20,7 +20,8 @@ from billtray.unpack.parts import Part, as_text
 _MAX_VALUE_BYTES = 4096
 _MAX_PIECES = 40
 _HEADER = re.compile(
-    rb"(?im)^(?:\xef\xbb\xbf)?(subject|content-(?:type|disposition|transfer-encoding))[ \t]*:(.*(?:\n[ \t].*)*+)"
+    rb"(?im)^(?:\xef\xbb\xbf)?(subject|from|date|content-(?:type|disposition|transfer-encoding))"
+    rb"[ \t]*:(.*(?:\n[ \t].*)*+)"
 )
 _FIRST_DELIMITER = re.compile(rb"(?im)^--(\S.{0,200}?)[ \t\r]*\ncontent-")
 _ENCODED_PDF = re.compile(rb"JVBERi0[A-Za-z0-9+/\r\n]{100,}+")  # base64 for %PDF-
@@ -45,9 +46,9 @@ class Mime:
                 value = as_text(re.sub(rb"[\r\n]", b"", found[2][:_MAX_VALUE_BYTES]).strip())
                 self._headers[name] = ";".join(value.split(";")[:_MAX_PIECES])
 
-    @property
-    def subject(self) -> str:
-        return _decode_words(self._headers.get("subject", ""))
+    def header(self, name: str) -> str:
+        """Subject, From or Date, decoded."""
+        return _decode_words(self._headers.get(name, ""))
 
     def parts(self) -> Iterator[Part | Skipped]:
         declared_type = self._headers.get_content_type()

@@ -1,15 +1,41 @@
 """What the worker process runs. Imports stand inside the functions, so that the parent never loads the libraries."""
 
+import re
+from collections.abc import Sequence
+
 from billtray.domain.mail import Unpacked
 
+_ONE_DOCUMENT = re.compile(rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(<|\Z)")
+_MAIL_START = re.compile(
+    rb"(?i)(?:\xef\xbb\xbf)?\s*+(?=>?from |[\w-]+:)(?:[^\r\n]++(?:\r\n?|\n))*?(?:from|subject|content-type):"
+)
+_EMBEDS = re.compile(rb"/(?:EmbeddedFile|FileAttachment|EF\b)")
 
-def unpack(raw: bytes) -> Unpacked:
+
+def unpack(raw: bytes, passwords: Sequence[str] = ()) -> Unpacked:
     from billtray.unpack import mail
 
-    return mail.unpack(raw)
+    return mail.unpack(raw, passwords)
 
 
-def unpack_file(filename: str, data: bytes) -> Unpacked:
+def unpack_file(filename: str, data: bytes, passwords: Sequence[str] = ()) -> Unpacked:
     from billtray.unpack import mail
 
-    return mail.unpack_file(filename, data)
+    return mail.unpack_file(filename, data, passwords)
+
+
+def may_hold_documents(data: bytes) -> bool:
+    """False for a plain PDF, picture or e-invoice, which is then read without loading the unpacker."""
+    if data.startswith(b"%PDF-"):
+        return may_embed_files(data)
+    return not _ONE_DOCUMENT.match(data) or b"FatturaElettronica" in data[:4096]
+
+
+def is_mail(data: bytes) -> bool:
+    """Whether it starts with a mail's headers."""
+    return bool(_MAIL_START.match(data[:65536]))
+
+
+def may_embed_files(pdf: bytes) -> bool:
+    """Spares opening the many PDFs that hold none."""
+    return bool(_EMBEDS.search(pdf))

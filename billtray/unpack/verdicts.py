@@ -6,13 +6,15 @@ from pathlib import PurePosixPath
 
 from billtray.domain.mail import Attachment, Skipped
 from billtray.domain.reasons import Reason
+from billtray.unpack.containers.zips import ZIP_FAULTS
 from billtray.unpack.images import judge_image
+from billtray.unpack.office import OLE_MARK, is_locked, office_kind
 from billtray.unpack.parts import Kind, Part, as_text
 from billtray.unpack.wording import mentions_amount, mentions_invoice, names_side_paper, plain
 
 _MEDIA_TYPES = {Kind.PDF: "application/pdf", Kind.EINVOICE: "application/xml"}
 _NEVER_READ = {
-    Kind.PHONE_PHOTO: (Reason.UNSUPPORTED_FILE, "A photo in HEIC or a like format; only JPEG, PNG and TIFF are read."),
+    Kind.OTHER_PICTURE: (Reason.UNSUPPORTED_FILE, "A JPEG 2000 or JPEG XL picture, which is not read."),
     Kind.OTHER_ARCHIVE: (Reason.UNSUPPORTED_FILE, "An archive that is no zip file."),
     Kind.CUT_XML: (Reason.BROKEN_FILE, "XML that stops before it says what it is."),
     Kind.ENCRYPTED: (Reason.ENCRYPTED_MAIL, "It is encrypted."),
@@ -50,22 +52,36 @@ def _not_as_promised(part: Part) -> Skipped:
     return part.skipped(Reason.BROKEN_FILE, cause)
 
 
-def judge_beside(part: Part, kind: Kind, markup: bytes, attachments: Sequence[Attachment]) -> Skipped:
-    """For a file that cannot be read. `markup` is as much of its text as was cheap to get."""
+def judge_beside(part: Part, kind: Kind, markup: bytes, attachments: Sequence[Attachment]) -> Attachment | Skipped:
+    """For an office document, or a file that cannot be read. `markup` is as much of its text as was cheap to get."""
     if twin := _twin(part, attachments):
         return part.skipped(Reason.PASSED_OVER, f"Taken for a copy of {twin.filename} in another format.")
     if kind is Kind.FOREIGN_EINVOICE:
-        return part.skipped(Reason.UNSUPPORTED_FILE, "An electronic invoice that is neither UBL nor CII.")
+        return part.skipped(Reason.UNSUPPORTED_FILE, "An electronic invoice that is not UBL, CII or FatturaPA.")
     if attachments and names_side_paper(part.name):
         return part.skipped(Reason.PASSED_OVER, "By its name, a paper that goes with the invoice.")
     text = plain(as_text(markup, part.charset))
     if kind is Kind.OFFICE or part.suffix in _OFFICE_SUFFIXES:
         harmless = attachments and text and not mentions_invoice(f"{part.name} {text}") and not mentions_amount(text)
         if not harmless:
-            return part.skipped(Reason.UNSUPPORTED_FILE, "An office document that may be an invoice.")
+            return _office_document(part)
     elif part.declared_type != "text/calendar" and _may_be_invoice(part, text):
-        return part.skipped(Reason.UNSUPPORTED_FILE, "It may be an invoice, and is no PDF, picture, UBL or CII.")
+        return part.skipped(Reason.UNSUPPORTED_FILE, "It may be an invoice, in a format that is not read.")
     return part.skipped(Reason.PASSED_OVER, "Nothing in its name or text suggests an invoice.")
+
+
+def _office_document(part: Part) -> Attachment | Skipped:
+    data = bytes(part.data)
+    try:
+        if data.startswith((OLE_MARK, b"PK")) and is_locked(data):
+            return part.skipped(Reason.LOCKED_FILE, "The office document needs a password.")
+        if kind := office_kind(data):
+            return Attachment(part.name, kind.value, data)
+    except ZIP_FAULTS:
+        return part.skipped(Reason.BROKEN_FILE, "The office document is damaged or cut short.")
+    if not data or part.suffix in (".docx", ".xlsx", ".odt", ".ods"):
+        return _not_as_promised(part)
+    return part.skipped(Reason.UNSUPPORTED_FILE, "It may be an invoice, and is no DOCX, XLSX, XLS, ODT or ODS.")
 
 
 def _may_be_invoice(part: Part, text: str) -> bool:

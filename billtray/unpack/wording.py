@@ -1,4 +1,4 @@
-"""What names and text give away about things that are not read: mail bodies, office documents, loose text."""
+"""What names and text give away about a mail's body, an office document or loose text, before it is read."""
 
 import html
 import re
@@ -19,6 +19,13 @@ _AMOUNT = re.compile(r"\d[.,]\d\d(?![.,/]?\d)|[$€£¥₱₹₩] ?\d|\d ?[$€�
 _LINK = re.compile(r"(?i)https?://\S*")
 _FETCH = re.compile(
     r"(?i)download|view|\.pdf|available|ready|herunterladen|abruf|ansehen|télécharg|consult|descarg|scaric|bekijk"
+)
+_BILLING = re.compile(
+    r"(?i)(?:billing|your|monthly) statement|zahlungserinnerung|mahnung|herinnering|aanmaning|sollecito"
+)
+_CHARGE = re.compile(
+    r"(?i)total|charged|paid|payment|refund|amount due|summe|betrag|zahlung|totaal|betaal|paiement|montant"
+    r"|pag[oa]|razem"
 )
 _ENOUGH = 10_000  # characters to tell what a text is
 _NEAR = 120  # characters before and after a link
@@ -42,6 +49,13 @@ def mentions_amount(text: str) -> bool:
 
 def names_side_paper(filename: str) -> bool:
     return bool(_SIDE_PAPER.search(filename)) and not mentions_invoice(filename)
+
+
+def may_be_bill(text: str) -> bool:
+    """Whether a mail's text is worth reading. Many receipts never call themselves one."""
+    return (
+        mentions_invoice(text) or bool(_BILLING.search(text)) or (mentions_amount(text) and bool(_CHARGE.search(text)))
+    )
 
 
 def reason_without_attachment(text: str) -> Reason:

@@ -7,19 +7,21 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, NamedTuple
 
 from billtray.config_path import find_config
-from billtray.domain.content import Content, Method
+from billtray.domain.content import Content
 from billtray.domain.errors import Crashed, ServiceDown, Unreadable
-from billtray.domain.invoice import Invoice
 from billtray.domain.mail import MAX_MAIL_BYTES
 from billtray.domain.policy import ReadingPolicy
-from billtray.domain.reading import Context, Doubt, Reading
+from billtray.domain.reading import Context, Reading
 from billtray.domain.reasons import Reason
 from billtray.reading.reader import Reader
+from billtray.unpack.tasks import may_hold_documents
+from billtray_cli.enclosures import Found, failed, read_enclosed
 from billtray_cli.output import plain
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ _MOST_READERS = 4
 
 
 class Outcome(NamedTuple):
-    reading: Reading
+    found: list[Found]  # never empty
     opened: bool = True
 
 
@@ -45,7 +47,7 @@ def read_files(paths: Sequence[Path]) -> Iterator[Outcome]:
     def read(path: Path) -> Outcome:
         reader = idle.get()
         try:
-            return _read_file(path, reader, context, adviser)
+            return _read_file(path, reader, context, adviser, bodies=not config or config.reading.bodies)
         finally:
             idle.put(reader)
 
@@ -91,28 +93,37 @@ class _Adviser:
         return reading
 
 
-def _read_file(path: Path, reader: Reader, context: Context, adviser: _Adviser | None) -> Outcome:
+def _read_file(path: Path, reader: Reader, context: Context, adviser: _Adviser | None, *, bodies: bool) -> Outcome:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_MAIL_BYTES + 1)
     except OSError as error:
         detail = f"Cannot open {path}: {error.strerror}. Check its path and mode."
-        return Outcome(_failed(Reason.BROKEN_FILE, detail), opened=False)
+        return Outcome([Found(failed(Reason.BROKEN_FILE, detail))], opened=False)
     if len(data) > MAX_MAIL_BYTES:
-        return Outcome(_failed(Reason.OVER_LIMIT, f"The file is larger than {MAX_MAIL_BYTES >> 20} MB."))
+        return Outcome([Found(failed(Reason.OVER_LIMIT, f"The file is larger than {MAX_MAIL_BYTES >> 20} MB."))])
+    read = partial(_read_document, reader=reader, context=context, adviser=adviser)
+    if not may_hold_documents(data):
+        return Outcome([Found(read(data))])
+    try:
+        unpacked = reader.unpack(path.name, data)
+    except Unreadable as error:
+        return Outcome([Found(failed(error.reason, error.detail))])
+    except (Crashed, ServiceDown) as error:
+        return Outcome([Found(failed(Reason.READER_FAILED, str(error)))])
+    return Outcome(read_enclosed(unpacked, read, bodies=bodies))
+
+
+def _read_document(data: bytes, reader: Reader, context: Context, adviser: _Adviser | None) -> Reading:
     try:
         content, reading = reader.read(data, context)
         if content.needs_ocr:
             content, reading = reader.ocr(data, context)
     except Unreadable as error:
-        return Outcome(_failed(error.reason, error.detail))
+        return failed(error.reason, error.detail)
     except (Crashed, ServiceDown) as error:
-        return Outcome(_failed(Reason.READER_FAILED, str(error)))
-    return Outcome(adviser.improve(reader, data, content, reading, context) if adviser else reading)
-
-
-def _failed(reason: Reason, detail: str) -> Reading:
-    return Reading(Invoice(), Method.TEXT, (Doubt(reason, detail),))
+        return failed(Reason.READER_FAILED, str(error))
+    return adviser.improve(reader, data, content, reading, context) if adviser else reading
 
 
 def _warn(message: str) -> None:

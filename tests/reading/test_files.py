@@ -15,7 +15,7 @@ from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reasons import Reason
 from billtray.reading.reader import Reader
 from tests.support.einvoices import ubl
-from tests.support.scans import CONTEXT, invoice_lines, printed, saved_as, scanned
+from tests.support.scans import CONTEXT, heic, invoice_lines, printed, saved_as, scanned
 
 PDF = printed()
 PAGE = scanned(PDF, dpi=50)[0]
@@ -43,6 +43,8 @@ REFUSED = {
     "201 tiff pages": (saved_as("TIFF", *[Image.new("1", (8, 8))] * 201), Reason.OVER_LIMIT),
     "too many pixels": (png_claiming(40_000, 40_000), Reason.OVER_LIMIT),
     "cut jpeg": (saved_as("JPEG", PAGE)[:3000], Reason.BROKEN_FILE),
+    "cut heic": (heic(PAGE)[:3000], Reason.BROKEN_FILE),
+    "cut webp": (saved_as("WEBP", PAGE)[:1000], Reason.BROKEN_FILE),
     "cut png": (saved_as("PNG", PAGE)[:3000], Reason.BROKEN_FILE),
     "tiff without its second page": (TIFF[: len(TIFF) * 3 // 4], Reason.BROKEN_FILE),
     "cut xml": (ubl()[:-40], Reason.BROKEN_FILE),

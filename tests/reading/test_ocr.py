@@ -15,7 +15,7 @@ from billtray.reading import tesseract as program
 from billtray.reading.ocr import better_of
 from billtray.reading.reader import Reader
 from tests.support.einvoices import ubl
-from tests.support.scans import CONTEXT, ink_in, joined, printed, saved_as, scan_of, scanned
+from tests.support.scans import CONTEXT, heic, ink_in, joined, printed, saved_as, scan_of, scanned
 
 PAGE = scanned(printed())[0]
 LETTER = printed(["Dear customer,", "please find our papers on the next page.", "Kind regards"])
@@ -41,6 +41,8 @@ SCANS = {
     "sideways": (lambda: saved_as("PNG", PAGE.rotate(90, expand=True)), 90),
     "upside down": (lambda: saved_as("PDF", PAGE.rotate(180), resolution=150), 180),
     "phone photo": (phone_photo, 0),
+    "heic": (lambda: heic(PAGE), 0),
+    "webp": (lambda: saved_as("WEBP", PAGE), 0),
     "transparent": (transparent, 0),
     "second page of a tiff": (lambda: saved_as("TIFF", Image.new("RGB", PAGE.size, "white"), PAGE), 0),
     "behind a cover letter": (lambda: joined(LETTER, scan_of(printed())), 0),

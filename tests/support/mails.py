@@ -11,6 +11,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
 
+import pypdfium2 as pdfium
 from asn1crypto import cms, core
 
 
@@ -57,6 +58,15 @@ def make_zip(*files, method=zipfile.ZIP_DEFLATED):
 
 def make_docx(text):
     return make_zip(("[Content_Types].xml", "<Types/>"), ("word/document.xml", f"<w:p><w:t>{text}</w:t></w:p>"))
+
+
+def embedding(pdf, *files):
+    document, saved = pdfium.PdfDocument(pdf), io.BytesIO()
+    for name, data in files:
+        document.new_attachment(name).set_data(data)
+    document.save(saved)
+    document.close()
+    return saved.getvalue()
 
 
 def make_tnef(*files, attached_mail=None):

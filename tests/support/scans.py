@@ -5,6 +5,7 @@ import shutil
 from contextlib import closing
 from datetime import date
 
+import pillow_heif
 import pypdfium2 as pdfium
 import pytest
 from PIL import Image
@@ -70,6 +71,12 @@ def saved_as(kind, first, *others, **options):
     first.save(
         saved := io.BytesIO(), kind, **options, **({"save_all": True, "append_images": others} if others else {})
     )
+    return saved.getvalue()
+
+
+def heic(picture):
+    """The product's own library only decodes, so its sibling encodes."""
+    pillow_heif.from_pillow(picture).save(saved := io.BytesIO(), enc_params={"preset": "ultrafast"})
     return saved.getvalue()
 
 

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw, ImageFont
 
 from billtray.domain.reasons import Reason
+from tests.support.invoices import text_pdf
 from tests.support.mails import (
+    embedding,
     forward,
     make_docx,
     make_encrypted,
@@ -23,6 +25,7 @@ from tests.support.mails import (
     multipart,
     part,
 )
+from tests.support.scans import heic
 
 
 def pdf(seed):
@@ -73,6 +76,14 @@ ZIP, TNEF, SIGNED = make_zip(INVOICE, ("b.pdf", B)), make_tnef(INVOICE, ("b.pdf"
 STORED_ZIPS = make_zip(("in.zip", make_zip(INVOICE)), ("b.pdf", B), method=zipfile.ZIP_STORED)
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
 SECOND_INVOICE = make_docx("In</w:t></w:r><w:r><w:t>voice 77")
+WEBP, HEIC = picture(760, 1000, "WEBP", 20), heic(Image.open(io.BytesIO(picture(760, 1000, lines=20))))
+ARMOURED = base64.encodebytes(make_signed(FATTURA))
+PORTFOLIO = embedding(text_pdf(["Cover"]), INVOICE, ("more.zip", make_zip(("b.pdf", B))))
+HYBRID = embedding(text_pdf(["Invoice"]), ("factur-x.xml", UBL_8), ("print.joboptions", b"<< /Invoice 1.00 >>"))
+XML_BUNDLE = embedding(text_pdf(["Invoices"]), ("1.xml", UBL_8), ("2.xml", CII))
+LOCKED_OFFICE = OLD_OFFICE + "EncryptedPackage".encode("utf-16-le").ljust(64, b"\0") + b"\x22\0"
+LOCKED_ODT = make_zip(("content.xml", b"\x9f"), ("META-INF/manifest.xml", "<manifest:encryption-data/>"))
+DOCX_WITH_PDF = make_zip(("word/document.xml", "<w:t>See below</w:t>"), ("word/embeddings/a.pdf", A))
 
 PASSED, BROKEN, UNSUPPORTED = Reason.PASSED_OVER, Reason.BROKEN_FILE, Reason.UNSUPPORTED_FILE
 
@@ -139,6 +150,14 @@ SHAPES = {
     "signed, opaque": Shape(part(SIGNED, "application/pkcs7-mime"), (A,)),
     "signed, in chunks": Shape(part(make_signed_in_chunks(A, size=300)), (A,)),
     "signed file": Shape(mail(("a.pdf.p7m", make_signed(A))), (A,)),
+    "signed file in base64": Shape(mail(("a.pdf.p7m", base64.encodebytes(make_signed(A)))), (A,)),
+    "signed file as PEM": Shape(
+        mail(("a.p7m", b"-----BEGIN PKCS7-----\r\n%b-----END PKCS7-----" % ARMOURED)), (FATTURA,)
+    ),
+    "signed file in base64, cut short": Shape(mail(("a.p7m", ARMOURED[:-30])), (), (BROKEN,)),
+    "portfolio": Shape(mail(("p.pdf", PORTFOLIO)), (PORTFOLIO, A, B)),
+    "hybrid PDF": Shape(mail(("h.pdf", HYBRID)), (HYBRID,)),
+    "PDF with several e-invoices": Shape(mail(("h.pdf", XML_BUNDLE)), (XML_BUNDLE, UBL_8, CII)),
     "all inside each other": Shape(
         forward(mail(("z", make_zip(("w", make_tnef(("m", part(make_signed(mail(("z", ZIP))))))))))), (A, B)
     ),
@@ -146,7 +165,7 @@ SHAPES = {
     "UBL": Shape(mail(("a.txt", UBL_8)), (UBL_8,)),
     "UBL in UTF-16": Shape(mail(("a.xml", UBL_16)), (UBL_16,)),
     "CII cut short": Shape(mail(("a.xml", CII)), (CII,)),
-    "FatturaPA": Shape(mail(INVOICE, ("b.xml", FATTURA)), (A,), (UNSUPPORTED,)),
+    "FatturaPA": Shape(mail(INVOICE, ("b.xml", FATTURA)), (A, FATTURA)),
     "another kind of XML invoice": Shape(mail(("a.xml", b'<Invoice xmlns="http://isdoc.cz"/>')), (), (UNSUPPORTED,)),
     "XML cut before its root": Shape(mail(("a.xml", b'<?xml version="1.0"?>\n<!-- made')), (), (BROKEN,)),
     "other XML": Shape(mail(("a.xml", b"<feedback/>")), (), (PASSED,)),
@@ -160,19 +179,26 @@ SHAPES = {
     "till receipt": Shape(mail(("logo.png", RECEIPT)), (RECEIPT,)),
     "screenshot": Shape(mail(("image001.png", SCREENSHOT)), (SCREENSHOT,)),
     "fax": Shape(mail(("fax", FAX)), (FAX,)),
-    "WebP photo": Shape(mail(("p.webp", picture(760, 1000, "WEBP", 20))), (), (UNSUPPORTED,)),
-    "HEIC photo": Shape(mail(("p.jpg", b"\0\0\0\x18ftypheic" + bytes(99))), (), (UNSUPPORTED,)),
+    "WebP photo": Shape(mail(("p.webp", WEBP)), (WEBP,)),
+    "HEIC photo": Shape(mail(("p.jpg", HEIC)), (HEIC,)),
+    "damaged HEIC": Shape(mail(("p.heic", HEIC[:12] + bytes(9000))), (), (BROKEN,)),
+    "BMP scan": Shape(mail(("p.bmp", picture(260, 700, "BMP", 15))), (), (UNSUPPORTED,)),
     "damaged picture": Shape(mail(("p.jpg", b"\xff\xd8\xff" + bytes(9000))), (), (BROKEN,)),
     # Office documents and loose text.
-    "office document alone": Shape(mail(("a.docx", make_docx("Hello"))), (), (UNSUPPORTED,)),
-    "second invoice as docx": Shape(mail(INVOICE, ("b.docx", SECOND_INVOICE)), (A,), (UNSUPPORTED,)),
+    "office document alone": Shape(mail(("a.docx", make_docx("Hello"))), (make_docx("Hello"),)),
+    "second invoice as docx": Shape(mail(INVOICE, ("b.docx", SECOND_INVOICE)), (A, SECOND_INVOICE)),
     "letter beside the invoice": Shape(mail(INVOICE, ("b.docx", make_docx("We have moved"))), (A,), (PASSED,)),
-    "docx that is only a picture": Shape(mail(INVOICE, ("b.docx", make_docx(""))), (A,), (UNSUPPORTED,)),
+    "docx that is only a picture": Shape(mail(INVOICE, ("b.docx", make_docx(""))), (A, make_docx(""))),
     "terms beside the invoice": Shape(mail(INVOICE, ("Terms.docx", make_docx("Pay invoices"))), (A,), (PASSED,)),
     "timesheet beside the invoice": Shape(mail(INVOICE, ("Timesheet.xls", OLD_OFFICE)), (A,), (PASSED,)),
     "Outlook .msg beside the invoice": Shape(mail(INVOICE, ("Fwd.msg", OLD_OFFICE)), (A,), (UNSUPPORTED,)),
     "the invoice in two formats": Shape(mail(("R4711.pdf", A), ("R4711.docx", SECOND_INVOICE)), (A,), (PASSED,)),
-    "two files called invoice": Shape(mail(("invoice.pdf", A), ("invoice.docx", SECOND_INVOICE)), (A,), (UNSUPPORTED,)),
+    "two files called invoice": Shape(mail(("invoice.pdf", A), ("invoice.docx", SECOND_INVOICE)), (A, SECOND_INVOICE)),
+    "docx with a password": Shape(mail(("a.docx", LOCKED_OFFICE)), (), (Reason.LOCKED_FILE,)),
+    "odt with a password": Shape(mail(("a.odt", LOCKED_ODT)), (), (Reason.LOCKED_FILE,)),
+    "docx cut short": Shape(mail(("a.docx", SECOND_INVOICE[:-40])), (), (BROKEN,)),
+    "PDF inside a docx": Shape(mail(("a.docx", DOCX_WITH_PDF)), (A,), (PASSED,)),
+    "a presentation": Shape(mail(("a.pptx", make_zip(("[Content_Types].xml", "")))), (), (UNSUPPORTED,)),
     "invoice as a web page": Shape(mail(("a.html", b"<html>Rechnung <b>12,50</b>")), (), (UNSUPPORTED,)),
     "visiting card": Shape(mail(("a.vcf", b"BEGIN:VCARD\nEND:VCARD")), (), (PASSED,)),
     # Locked, damaged or cut short.

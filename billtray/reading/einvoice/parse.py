@@ -15,6 +15,7 @@ from billtray.domain.errors import Unreadable
 from billtray.domain.invoice import DocumentType, Invoice, LineItem, Mention, Reference, Role, compact, number_key
 from billtray.domain.money import with_cents
 from billtray.domain.reasons import Reason
+from billtray.reading.einvoice import fattura
 from billtray.reading.einvoice.syntaxes import (
     BY_ROOT,
     CORRECTED_CODE,
@@ -46,11 +47,15 @@ def parse(xml: bytes) -> Stated:
     namespace = etree.QName(root).namespace or ""
     for element in root.iter(etree.Element):
         element.tag = etree.QName(element).localname
+    if root.tag == fattura.ROOT:
+        root = fattura.as_ubl(root)
     syntax = BY_ROOT.get(root.tag)
     if syntax is None and namespace.startswith(_UBL_NAMESPACE):
         return Stated(Invoice(DocumentType.OTHER), type_code=root.tag)  # an order, a despatch advice, a reminder
     if syntax is None or not any(_all(root, path) for path in (syntax.number, syntax.supplier, syntax.total)):
-        raise Unreadable(Reason.UNSUPPORTED_FILE, f"The XML holds <{root.tag[:60]}>, which is no UBL or CII invoice.")
+        raise Unreadable(
+            Reason.UNSUPPORTED_FILE, f"The XML holds <{root.tag[:60]}>, which is not UBL, CII or FatturaPA."
+        )
     return _stated(root, syntax)
 
 

@@ -8,13 +8,13 @@ from asn1crypto import cms, core
 from billtray.domain.mail import Skipped
 from billtray.domain.reasons import Reason
 from billtray.unpack.limits import Budget
-from billtray.unpack.parts import Part
+from billtray.unpack.parts import Part, without_armour
 
 
 def open_cms(part: Part, budget: Budget) -> Iterator[Part | Skipped]:
     """The signature is not verified: a signed invoice passes the same checks as any other."""
     try:
-        envelope = cms.ContentInfo.load(bytes(part.data))
+        envelope = cms.ContentInfo.load(without_armour(bytes(part.data)))
         form = envelope["content_type"].native
         signed = _octets(envelope["content"]["encap_content_info"]["content"]) if form == "signed_data" else b""
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):  # asn1crypto has no error of its own

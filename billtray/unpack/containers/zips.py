@@ -14,17 +14,17 @@ from billtray.domain.reasons import Reason
 from billtray.unpack.limits import Budget
 from billtray.unpack.parts import HEAD_BYTES, Part
 
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError, struct.error)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError, struct.error)
 # The others cannot be unpacked in steps of a bounded size.
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _OFFICE_INDEX = re.compile(r"\[Content_Types\]\.xml|content\.xml|word/document\.xml|Index/Document\.iwa|OFD\.xml")
 _OFFICE_TEXT = re.compile(r"content\.xml|word/document\.xml|xl/sharedStrings\.xml|xl/worksheets/sheet1\.xml")
-_OFFICE_ENCLOSURE = re.compile(r"\w+/embeddings/")
+_OFFICE_ENCLOSURE = re.compile(r"\w+/embeddings/(?!Microsoft_Excel)")  # those hold the figures of a chart
 
 
 @dataclass(frozen=True, slots=True)
 class OfficeText:
-    """An office document that is a zip inside, with the start of its markup. Empty if that does not tell all."""
+    """An office document that is a zip inside, with the start of its markup."""
 
     part: Part
     markup: bytes
@@ -38,8 +38,10 @@ def open_zip(part: Part, budget: Budget) -> Iterator[Part | Skipped | OfficeText
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
         if any(_OFFICE_INDEX.fullmatch(member.filename) for member in members):
             yield OfficeText(part, _office_markup(archive))
-            return
-    except _ZIP_FAULTS:
+            members = [member for member in members if _OFFICE_ENCLOSURE.match(member.filename)]
+            if not members:
+                return
+    except ZIP_FAULTS:
         yield part.skipped(Reason.BROKEN_FILE, "The zip file or office document is damaged or cut short.")
         return
     # ZipFile finds the last index, which in a zip that was cut short may be that of a zip inside it.
@@ -62,14 +64,12 @@ def _zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, archive_name:
     try:
         with archive.open(member) as packed:
             shutil.copyfileobj(packed, content)  # in steps, which end at the size that the index declared
-    except _ZIP_FAULTS:
+    except ZIP_FAULTS:
         return unread.skipped(Reason.BROKEN_FILE, f"It is damaged inside {archive_name}.")
     return Part(member.filename, content.getvalue())
 
 
 def _office_markup(archive: zipfile.ZipFile) -> bytes:
-    if any(_OFFICE_ENCLOSURE.match(name) for name in archive.namelist()):
-        return b""
     markup = b""
     for member in {m.filename: m for m in archive.infolist() if _OFFICE_TEXT.fullmatch(m.filename)}.values():
         if member.compress_type in _ZIP_METHODS and not member.flag_bits & 1:

@@ -18,6 +18,7 @@ _CHECKS: dict[str, Callable[[Patient], Findings]] = {
     "tracker": books.tracker,
     "orders": books.orders,
     "tesseract": reading.ocr,
+    "libreoffice": reading.office,
     "ollama": reading.models,
     "telegram": notices.telegram,
     "email": notices.email,

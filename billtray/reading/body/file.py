@@ -1,0 +1,93 @@
+"""A mail, opened as a document. Its pages show its body under its headers."""
+
+from __future__ import annotations
+
+import re
+from contextlib import closing, suppress
+from datetime import date
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING
+
+from billtray.domain.content import Content, Heading
+from billtray.domain.dates import dates_in
+from billtray.domain.errors import Refused, Unreadable
+from billtray.domain.reasons import Reason
+from billtray.domain.text import fold, one_line
+from billtray.reading.body.forwards import innermost_forward
+from billtray.reading.body.links import invoice_host
+from billtray.reading.body.markup import GAP, Paragraph, Style, Text, from_html, from_plain
+from billtray.reading.body.typesetting import as_page, paginate, typeset
+from billtray.unpack.bodies import MAX_BODY_BYTES, Body
+from billtray.unpack.mail import body_of
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_REPLY = re.compile(r"(?i)\s*(?:\[[^\]]*\]\s*)?(?:re|aw|antw|sv|odp|rif|res)\s*:")
+_HEADER_STYLE = Style(size=8)
+
+
+class MailBody:
+    def __init__(self, data: bytes) -> None:
+        body = body_of(data)
+        if body.is_too_long:
+            raise Unreadable(Reason.OVER_LIMIT, f"The mail's text is longer than {MAX_BODY_BYTES >> 20} MB.")
+        text = _text_of(body)
+        headers = {"From": body.sender, "Subject": body.subject, "Date": body.date}
+        printed = [Paragraph(f"{name}: {one_line(value, 110)}", _HEADER_STYLE) for name, value in headers.items()]
+        above = len(typeset(printed))
+        lines = typeset([*printed, GAP, GAP, GAP, *text.blocks])
+        forward = innermost_forward(lines[above:])
+        origin = forward or body
+        self._heading = Heading(
+            subject=one_line(origin.subject, 300),
+            sender=one_line(origin.sender, 300),
+            sent_on=_day_of(origin.date),
+            is_reply=bool(_REPLY.match(body.subject) or _REPLY.match(origin.subject)),
+            link_host=invoice_host(text.links),
+        )
+        self._printed = paginate(lines)
+        # The headers and a forwarder's note are printed, and are no part of the invoice.
+        own = [line for line in lines[above:] if not forward or line.top > forward.ends_at]
+        self._own = paginate(own)
+        self._own += [[]] * (len(self._printed) - len(self._own))
+
+    def __len__(self) -> int:
+        return len(self._printed)
+
+    def content(self) -> tuple[Content, list[int]]:
+        return Content(tuple(map(as_page, self._own)), heading=self._heading), []
+
+    def is_scan(self, index: int) -> bool:
+        return False
+
+    def render(self, index: int, short_side: int) -> Image:
+        from billtray.reading.pdf import Pdf
+
+        with closing(Pdf(self.as_pdf())) as pdf:
+            return pdf.render(index, short_side)
+
+    def as_pdf(self) -> bytes:
+        from billtray.reading.body.printing import as_pdf
+
+        return as_pdf(self._printed, self._heading.subject)
+
+    def cut(self, indexes: range) -> bytes:
+        raise Refused("A mail's body cannot be split. Correct this case, and enter the other invoices by hand.")
+
+    def close(self) -> None:
+        """Nothing stays open between calls."""
+
+
+def _text_of(body: Body) -> Text:
+    """The HTML has the tables. The plain text is often a stub, but may be all that there is."""
+    text = from_html(body.html)
+    return text if text.blocks else from_plain(body.text)
+
+
+def _day_of(header: str) -> date | None:
+    """In the sender's own zone. A forward quotes the date in words."""
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(header).date()
+    days = {day for found in dates_in(fold(header[:200])) for day in found.readings.values()}
+    return days.pop() if len(days) == 1 else None

@@ -1,0 +1,87 @@
+"""The supplier, as a mail's sender and subject name it. The body often has that name only in a logo."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from billtray.domain.content import Heading
+from billtray.domain.names import name_key, plain_words, same_name
+from billtray.domain.reading import Evidence
+from billtray.reading.body.rows import Row
+
+_DESK = re.compile(
+    r"(?i)^(?:the|team|your|ihr|equipe)\s+|[\s,|–-]+(?:billing|receipts?|invoices?|invoicing|accounts?|accounting|payments?"
+    r"|support|team|sales|orders?|store|notifications?|customer|service|care|department|no-?reply|rechnung(?:en)?"
+    r"|buchhaltung|kundenservice|facturation)$"
+)
+_RELAY = re.compile(r"(?i)\s*\(?\b(?:via|through|on behalf of|über)\s.*")
+_NAMED_IN_SUBJECT = re.compile(
+    r"(?i:\b(?:receipt|invoice|bill|payment|rechnung|beleg|facture|reçu|factuur)\b.{0,30}?\b(?:from|to|von|van)) "
+    r"(?P<name>[^\W\d_a-z][\w&'’.,-]*(?: (?:&|[^\W\d_a-z][\w&'’.,-]*)){0,4})(?! ?\d{1,2}\b)"
+)
+_FORM = (
+    r"(?:Inc|INC|Incorporated|Corp|Corporation|Ltd|LTD|Limited|L\.?L\.?C|LLP|PBC|PLC|plc|GmbH(?: & Co\.? KG)?"
+    r"|AG|SE|UG|KG|AB|AS|Oy|OÜ|ApS|S\.?A\.?S|SARL|S\.à ?r\.l|S\.?A|S\.?L"
+    r"|S\.?r\.?l|S\.?p\.?A|B\.?V|N\.?V|s\.r\.o|[Ss]p\. z o\.o)\b\.?"
+)
+
+
+class Sender(NamedTuple):
+    name: str
+    evidence: Evidence | None
+    confirmed: bool  # two of the sender's name, its domain, the subject and a printed company name agree
+    relayed: bool  # a shop's platform or a payment service sent it, so the seller may be either
+
+
+def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
+    shown, _, address = re.sub(r"\[mailto:", "<", heading.sender).partition("<")
+    domain = (address or shown).rpartition("@")[2].strip(" >]").lower()
+    brand = "" if "@" in shown else _RELAY.sub("", shown).strip(" \"'")
+    while (shorter := _DESK.sub("", brand)) != brand:
+        brand = shorter
+    named = _NAMED_IN_SUBJECT.search(heading.subject)
+    in_subject = named["name"].strip(",.") if named else ""
+    if in_subject and not _begin_alike(in_subject, brand) and not _owns(in_subject, domain):
+        return Sender(in_subject, None, confirmed=False, relayed=True)
+    brand = re.sub(r"(?i)\.(?:com|net|org|io|de|co\.uk)$", "", brand or in_subject) or _label_of(domain)
+    if len(name_key(brand)) < 2:
+        return None
+    relayed = bool(_RELAY.search(shown))
+    companies = dict(_companies(brand, rows))
+    exact = [name for name in companies if same_name(name, brand)]
+    if exact or len({name_key(name) for name in companies}) == 1:
+        name = (exact or list(companies))[0]
+        return Sender(name, companies[name], not relayed, relayed)
+    confirmed = bool(shown.strip() and "@" not in shown and (_owns(brand, domain) or in_subject)) and not companies
+    return Sender(brand, None, confirmed and not relayed, relayed)
+
+
+def _companies(brand: str, rows: Sequence[Row]) -> Iterator[tuple[str, Evidence]]:
+    """Printed names that start as the brand does, and end in a legal form."""
+    first = re.escape(brand.split()[0].rstrip(",."))
+    pattern = re.compile(rf"(?<![\w@.])(?i:{first})(?:\.com)?(?: (?:&|[A-Z][\w&-]*)){{0,4}}?,? {_FORM}")
+    for row in rows:
+        for found in pattern.finditer(row.text):
+            if len(plain_words(brand)) == 1 or _begin_alike(found[0], brand) or _is_company_word(brand, found[0]):
+                yield found[0], row.evidence(*found.span())
+
+
+def _is_company_word(brand: str, company: str) -> bool:
+    """ "Acme Cloud" may be a product of "Acme Ltd", but "Anna Berg" is not "Anna Keller GmbH"."""
+    return name_key(company) == name_key(brand.split()[0])
+
+
+def _begin_alike(one: str, other: str) -> bool:
+    short, long = sorted((name_key(one), name_key(other)), key=len)
+    return len(short) > 1 and long.startswith(short)
+
+
+def _owns(brand: str, domain: str) -> bool:
+    key, label = name_key(brand), name_key(_label_of(domain))
+    return key == label or (len(key) > 3 and key in label) or (len(label) > 3 and key.startswith(label))
+
+
+def _label_of(domain: str) -> str:
+    """`acme` for mail.acme.co.uk."""
+    labels = re.sub(r"(?:\.(?:co|com|org|net))?\.[a-z]+$", "", domain).split(".")
+    return labels[-1]

@@ -1,0 +1,1 @@
+"""Word processor and spreadsheet files, which LibreOffice turns into PDFs."""
