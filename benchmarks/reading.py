@@ -12,6 +12,7 @@ from billtray.clock import now
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context
 from billtray.reading.tasks import read
+from tests.support.bodies import body_mail, invoice_html, table
 from tests.support.office import COMMAND
 
 RIVAL = Path(".tools/invoice2data")
@@ -25,6 +26,17 @@ def invoice2data():
     return RIVAL / "bin/invoice2data"
 
 
+def bodies():
+    """With a shop's style sheet, items and small print, which make up most of a real receipt."""
+    styles = "".join(f".c{each} td {{padding: {each}px; color: #333}}" for each in range(60))
+    small_print = "<p>You can change your plan at any time on the page of your account, where you find our terms.</p>"
+    for count in range(1, 22):
+        items = table("\n".join(f"Article {each} | 1 | €10.00" for each in range(count)))
+        yield body_mail(
+            "Your invoice", f"<style>{styles}</style>{items}{invoice_html(f'N-{count}01')}{small_print * 12}"
+        )
+
+
 def measure():
     context, policy = Context(now().date()), ReadingPolicy()
     with pdf_files() as files:
@@ -36,7 +48,11 @@ def measure():
         whole, rival = medians_in_turn(
             partial(run, [COMMAND, "extract", "--json", *files]), partial(run, [invoice2data(), *files])
         )
+    of_bodies = medians_in_turn(*(partial(read, data, context, policy, ()) for data in bodies()))
     return [
+        Figure(
+            "Reading one mail body and printing its PDF, median", statistics.median(of_bodies) * 1000, "ms", at_most=50
+        ),
         Figure("Reading one text PDF, median", statistics.median(ours) * 1000, "ms", at_most=25),
         Figure(
             "Reading one text PDF against pdfium's bare text, median",

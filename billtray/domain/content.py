@@ -52,6 +52,7 @@ class Content:
     einvoice: bytes | None = None  # the XML: the file itself, embedded in it, or beside it in the mail
     needs_ocr: bool = False  # a scan, a photo or a text layer of gibberish that OCR has not read
     heading: Heading | None = None  # if the document is a mail's body
+    pdf: bytes | None = None  # the pages of a body or an office file, printed
 
     @property
     def text(self) -> str:

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.content import Method
-from billtray.domain.invoice import DocumentType, Field, Invoice, spelled_alike
+from billtray.domain.invoice import REQUIRED_FIELDS, DocumentType, Field, Invoice, spelled_alike
 from billtray.domain.names import related
 from billtray.domain.reading import UNSURE, Answer, Doubt, Reading
-from billtray.domain.reasons import Reason
+from billtray.domain.reasons import NOTICES, Reason
+
+_NO_INVOICE = (Reason.NOT_AN_INVOICE, *NOTICES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +69,24 @@ class Document:
             if doubt.field not in self.confirmed.fields and doubt.reason not in self.confirmed.waived
         ]
         if self.invoice.document_type == DocumentType.OTHER:
-            others = [doubt for doubt in doubts if doubt.reason == Reason.NOT_AN_INVOICE]
+            others = [doubt for doubt in doubts if doubt.reason in _NO_INVOICE]
             return tuple(others or [Doubt(Reason.NOT_AN_INVOICE), *doubts])
-        doubts = [doubt for doubt in doubts if doubt.reason != Reason.NOT_AN_INVOICE]
+        doubts = [doubt for doubt in doubts if doubt.reason not in _NO_INVOICE]
         named = {doubt.field for doubt in doubts}
         return (*doubts, *(Doubt(UNSURE[name], "", name) for name in self.invoice.missing() if name not in named))
+
+    @property
+    def is_body(self) -> bool:
+        return self.reading.heading is not None
+
+    @property
+    def notice(self) -> Reason | None:
+        """What it asks of a person, if it is a mail that only speaks of an invoice."""
+        return next((doubt.reason for doubt in self.doubts if doubt.reason in NOTICES), None) if self.is_body else None
+
+    @property
+    def is_accepted(self) -> bool:
+        return set(REQUIRED_FIELDS) <= set(self.confirmed.fields)
 
     def is_certain(self, *names: Field) -> bool:
         doubted = {doubt.field for doubt in self.doubts}
@@ -106,9 +121,18 @@ class Document:
             self, reading=replace(self.reading, invoice=invoice), confirmed=replace(self.confirmed, values=invoice)
         )
 
+    def is_other_form_of(self, other: "Document") -> bool:
+        """Whether one is a mail's text and the other a file, and both give one type, supplier and amount."""
+        return self.is_body != other.is_body and any(
+            (ours.document_type, ours.currency, ours.total) == (theirs.document_type, theirs.currency, theirs.total)
+            and related(ours.supplier or "", theirs.supplier or "")
+            for ours in (self.invoice, self.reading.invoice)
+            for theirs in (other.invoice, other.reading.invoice)
+        )
+
     def is_version_of(self, other: "Document") -> bool:
-        """Whether the two give one type, number and supplier, as read or as corrected."""
-        return any(
+        """Whether the two are forms of one bill, or give one type, number and supplier, as read or as corrected."""
+        return self.is_other_form_of(other) or any(
             ours.invoice_number
             and theirs.invoice_number
             and spelled_alike(ours.invoice_number, theirs.invoice_number)

@@ -75,6 +75,7 @@ def confirmed(supplier: Supplier, document: Document, learned: Learned) -> Teach
         date_order=learned.date_order,
         lessons=learned.lessons,
         marks=learned.marks,
+        bills_in_bodies=document.is_body,
     )
     was_needed = bool(reading.doubts or reading.invoice.differences(invoice))
     return Teaching(Source.CONFIRMED, adds, invoice.document_type == DocumentType.CREDIT_NOTE, was_needed)
@@ -121,6 +122,7 @@ def taught(supplier: Supplier, teaching: Teaching) -> Supplier:
         lessons=_filled_up(preferred, others),
         marks=_each_once(newer.marks, older.marks)[:_MOST_MARKS],
         trusted=supplier.trusted or adds.trusted,
+        bills_in_bodies=supplier.bills_in_bodies or adds.bills_in_bodies,
     )
 
 
@@ -147,7 +149,9 @@ def _without(supplier: Supplier, what: str, value: str) -> Supplier:
     return choices.get(what, supplier)
 
 
-def rested_on(lost: Teaching, left: Supplier, invoice: Invoice, *, was_confirmed: bool, holds_new: bool) -> str | None:
+def rested_on(
+    lost: Teaching, left: Supplier, invoice: Invoice, *, was_confirmed: bool, holds_new: bool, is_body: bool = False
+) -> str | None:
     """What a later invoice relied on, among the things that `lost` taught and the supplier has no longer."""
     adds = lost.adds
     gone = new_accounts(adds.bank_accounts, left.bank_accounts)
@@ -161,6 +165,8 @@ def rested_on(lost: Teaching, left: Supplier, invoice: Invoice, *, was_confirmed
         return f"the name {invoice.supplier}"
     if lost.was_needed and (set(adds.lessons) - set(left.lessons) or adds.date_order not in (None, left.date_order)):
         return "the layout that a correction taught"
+    if is_body and adds.bills_in_bodies and not left.bills_in_bodies:
+        return "an invoice in a mail's text being accepted"
     return "the supplier being accepted" if holds_new and adds.trusted and not left.trusted else None
 
 

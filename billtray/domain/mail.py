@@ -7,6 +7,7 @@ from billtray.domain.labels import Label
 from billtray.domain.reasons import Reason
 
 MAX_MAIL_BYTES = 50 * 1024 * 1024
+PDF = "application/pdf"
 XML = "application/xml"
 MAIL = "message/rfc822"
 # Marks Billtray's own digest, so that it is never taken in as mail to process.
@@ -72,3 +73,4 @@ class Unpacked:
     skipped: tuple[Skipped, ...]
     if_empty: Reason = Reason.NO_ATTACHMENT  # or INVOICE_IN_BODY or INVOICE_BEHIND_LINK
     bodies: tuple[Attachment, ...] = ()  # the mail, and those that it encloses, if their text may speak of an invoice
+    enclosed_bodies: tuple[Attachment, ...] = ()  # those of them that were forwarded beside a file, and have none

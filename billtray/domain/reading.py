@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from billtray.domain.content import Method
+from billtray.domain.content import Heading, Method
 from billtray.domain.invoice import DocumentType, Field, Invoice
 from billtray.domain.reasons import Reason
 
@@ -49,6 +49,7 @@ class Reading:
     method: Method
     doubts: tuple[Doubt, ...] = ()  # each required field that is not certain has one that names it
     candidates: Mapping[Field, tuple[Candidate, ...]] = field(default_factory=dict)  # best first
+    heading: Heading | None = None  # if the document is a mail's body
 
     @property
     def sure(self) -> bool:
@@ -108,6 +109,7 @@ class Supplier:
     marks: tuple[str, ...] = ()  # printed text by which its documents are recognised when its name is only a logo
     trusted: bool = False  # an invoice of theirs was accepted or passed every check
     customers: tuple[str, ...] = ()  # whom those invoices billed
+    bills_in_bodies: bool = False  # a person accepted an invoice of theirs that was a mail's own text
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -188,7 +188,7 @@ class Reason(StrEnum):
     POSTED = "posted", "Posted"
     CLOSED = "closed", "Booked by a person"
     REJECTED = "rejected", "Rejected by a person"
-    DISMISSED = "dismissed", "A revision that a person dismissed"
+    DISMISSED = "dismissed", "A revision or a notice that a person dismissed"
     LINKED = "linked", "Belongs to a purchase that another document books"
     VOIDED = "voided", "Taken out of the books by a person"
     HANDLED = "handled", "Marked as handled by a person"
@@ -200,3 +200,7 @@ class Reason(StrEnum):
     # On its way.
     QUEUED = "queued", "Waiting for its turn"
     SERVICE_DOWN = "service_down", "Waiting for a service that is down"
+
+
+# A mail with one of these speaks of an invoice and is none.
+NOTICES = (Reason.FETCH_INVOICE, Reason.MISSING_INVOICE)

@@ -21,6 +21,7 @@ class Step(StrEnum):
     MODEL = "model"  # ask about what is still in doubt
     CHECKS = "checks"  # find or open its case, and check supplier, duplicates and orders
     POST = "post"
+    BODY = "body"  # no file was an invoice, so the mail's own text is queued
     FOLLOW_UP = "follow_up"  # a booked case's further requests, such as attaching its file
     REREAD = "reread"  # an open case, after something was learned or forgotten about its supplier
     RECHECK = "recheck"  # an open case, after the orders or a related case changed
@@ -34,4 +35,4 @@ class Step(StrEnum):
 
 
 _CASE_STEPS = (Step.FOLLOW_UP, Step.REREAD, Step.RECHECK)
-MAIL_STEPS = tuple(step for step in Step if step not in _CASE_STEPS)  # each can be replayed
+MAIL_STEPS = tuple(step for step in Step if step not in (*_CASE_STEPS, Step.BODY))  # each can be replayed

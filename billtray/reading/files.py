@@ -47,10 +47,10 @@ def open_document(data: bytes, policy: ReadingPolicy) -> Document:
 
         return Photo(data)
     if data.startswith(_OFFICE_MARKS):
-        from billtray.reading.office.libreoffice import as_pdf
+        from billtray.reading.office.file import OfficeFile
 
-        data = as_pdf(data, policy)
-    elif is_mail(data):
+        return OfficeFile(data, policy)
+    if is_mail(data):
         from billtray.reading.body.file import MailBody
 
         return MailBody(data)

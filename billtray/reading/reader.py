@@ -79,9 +79,5 @@ class Reader:
         """The documents inside a file, such as a saved mail or a zip file."""
         return self._worker.run(unpack_file, filename, data, self._policy.pdf_passwords)
 
-    def print_mail(self, data: bytes) -> bytes:
-        """A mail's headers and body as a PDF."""
-        return self._worker.run(tasks.print_mail, data)
-
     def close(self) -> None:
         self._worker.close()

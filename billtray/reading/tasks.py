@@ -92,9 +92,3 @@ def cut(data: bytes, first: int, last: int, policy: ReadingPolicy) -> bytes:
     with closing(open_document(data, policy)) as document:
         check_range(document, first, last)
         return document.cut(range(first - 1, last))
-
-
-def print_mail(data: bytes) -> bytes:
-    from billtray.reading.body.file import MailBody
-
-    return MailBody(data).as_pdf()

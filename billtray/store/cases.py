@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, select, union
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, or_, select, union
 
 from billtray.clock import now
 from billtray.domain.books.posts import IN_FLIGHT
@@ -15,9 +16,10 @@ from billtray.domain.cases.counting import ended_as_invoice
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import Field, Invoice, Role, digits_key, number_key, spelled_alike
+from billtray.domain.mail import MAIL
 from billtray.domain.names import related
 from billtray.domain.orders import Billed, order_key
-from billtray.domain.reasons import Reason
+from billtray.domain.reasons import NOTICES, Reason
 from billtray.logs import redact
 from billtray.store import entries
 from billtray.store.rows import change, columns_of, delete, insert, is_id, value_of, values_of
@@ -57,6 +59,20 @@ _NEARBY = _CASES.where(
         )
     ),
     _THEIRS | (cases.c.number_key == bindparam("number")),
+)
+_AROUND = _CASES.where(
+    cases.c.supplier_id.in_(bindparam("suppliers", expanding=True)) | cases.c.supplier_id.is_(None),
+    cases.c.issue_date.between(bindparam("first"), bindparam("last")),
+)
+_AROUND_WITH_TOTAL = _AROUND.where(cases.c.total == bindparam("total"))
+_BODIES_AROUND = _AROUND_WITH_TOTAL.where(
+    exists().where(documents.c.case_id == cases.c.id, documents.c.media_type == MAIL)
+)
+_OPEN_NOTICES = _CASES.where(
+    cases.c.supplier_id.is_(None),
+    cases.c.issue_date.is_(None),
+    cases.c.state == State.WAITING,
+    or_(*(cases.c.reasons.contains(reason, autoescape=True) for reason in NOTICES)),
 )
 
 
@@ -133,6 +149,25 @@ def _latest_of(db: Connection, supplier_id: int, invoice: Invoice) -> list[Case]
     if invoice.role != Role.CORRECTION:
         query = query.where(cases.c.total.in_([each for each in (invoice.total, invoice.prepaid) if each is not None]))
     return _load(db, query.order_by(None).order_by(cases.c.id.desc()).limit(_MOST_ALIKE))
+
+
+def issued_around(
+    db: Connection,
+    supplier_ids: Sequence[int],
+    day: date,
+    within: timedelta,
+    total: Decimal | None,
+    *,
+    only_bodies: bool = False,
+) -> list[Case]:
+    """The cases of these suppliers, or of one in doubt, that are dated near the day and have the total, if given."""
+    query = _BODIES_AROUND if only_bodies else _AROUND if total is None else _AROUND_WITH_TOTAL
+    first, last = max(day, date.min + within) - within, min(day, date.max - within) + within
+    return _load(db, query, suppliers=supplier_ids, first=first, last=last, total=total)
+
+
+def open_notices(db: Connection) -> list[Case]:
+    return _load(db, _OPEN_NOTICES)
 
 
 def by_ids(db: Connection, case_ids: Collection[int]) -> dict[int, Case]:

@@ -10,7 +10,7 @@ from billtray.domain.content import Content, Method
 from billtray.domain.documents import Confirmed, Document
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import Invoice
-from billtray.domain.mail import Attachment
+from billtray.domain.mail import PDF, Attachment
 from billtray.domain.reading import Reading
 from billtray.store.rows import change, columns_of, delete, insert, records, value_of
 from billtray.store.tables import documents, mails, model_calls, originals
@@ -33,6 +33,13 @@ def keep_original(db: Connection, data: bytes) -> str:
 def original(db: Connection, sha256: str) -> bytes:
     data: bytes = value_of(db, originals.c.data, originals.c.sha256, sha256)
     return data
+
+
+def for_the_books(db: Connection, document: Document) -> Attachment:
+    """The original, except that a mail's body is given as a PDF."""
+    if document.is_body and (pdf := content(db, document.sha256).pdf):
+        return Attachment(f"{document.filename.removesuffix('.eml')}.pdf", PDF, pdf)
+    return Attachment(document.filename, document.media_type, original(db, document.sha256))
 
 
 def drop_original(db: Connection, sha256: str) -> None:

@@ -44,6 +44,11 @@ def set_off(db: Connection, case_ids: Collection[int]) -> set[int]:
     return set(db.scalars(select(links.c.case_id).where(links.c.case_id.in_(case_ids), links.c.stands, kinds)))
 
 
+def with_a_notice(db: Connection, case_ids: Collection[int]) -> set[int]:
+    is_notice = links.c.kind == LinkKind.NOTICE_OF
+    return set(db.scalars(select(links.c.to_id).where(links.c.to_id.in_(case_ids), links.c.stands, is_notice)))
+
+
 def remove(db: Connection, link: Link) -> None:
     db.execute(links.delete().where(links.c.case_id == link.case_id, links.c.to_id == link.to_id))
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Text, bindparam, select, type_coerce
 
 from billtray.clock import now
 from billtray.domain.errors import Refused
-from billtray.domain.names import name_key, plain_words
+from billtray.domain.names import name_key, plain_words, related
 from billtray.domain.reading import Supplier
 from billtray.store import codes
 from billtray.store.columns import from_json
@@ -29,6 +29,10 @@ def _parsed(profile: str) -> Supplier:
 
 def known(db: Connection) -> tuple[Supplier, ...]:
     return tuple(map(_parsed, db.scalars(_PROFILES)))
+
+
+def ids_related_to(db: Connection, name: str) -> list[int]:
+    return [each.id for each in known(db) if any(related(name, theirs) for theirs in each.names)]
 
 
 def get(db: Connection, supplier_id: int) -> Supplier:

@@ -12,7 +12,7 @@ from billtray.unpack.containers.tnef import open_tnef
 from billtray.unpack.containers.zips import OfficeText, open_zip
 from billtray.unpack.limits import MB, Budget, one_level_down, over_limit
 from billtray.unpack.mime import Mime, files_in_text
-from billtray.unpack.parts import Kind, Part, kind_of
+from billtray.unpack.parts import HEAD_BYTES, Kind, Part, kind_of
 from billtray.unpack.tasks import is_mail, may_embed_files
 from billtray.unpack.verdicts import judge, judge_beside, promises_content
 from billtray.unpack.wording import may_be_bill, reason_without_attachment
@@ -117,6 +117,8 @@ class _Search:
         if kind is not Kind.MAC_METADATA:  # a Mac adds one to each file in a zip
             self._budget.attachments.spend()
         self._files.append((part, kind, markup))
+        for body in self._open if kind in (Kind.PDF, Kind.EINVOICE, Kind.OFFICE) else ():
+            body.has_papers = True
 
     def result(self, *, may_be_logo: bool) -> Unpacked:
         distinct: dict[bytes, Attachment] = {}
@@ -138,7 +140,11 @@ class _Search:
         for part, kind, markup in undecided:
             record(part, judge_beside(part, kind, markup, certain))
         texts = [(body, body.gist()) for body in self.bodies]
-        bills = {bytes(body.raw): body.filename for body, text in texts if may_be_bill(text)}
-        bodies = tuple(Attachment(name, MAIL, raw) for raw, name in bills.items() if is_mail(raw))
+        bills = [body for body, text in texts if may_be_bill(text) and is_mail(bytes(body.raw[:HEAD_BYTES]))]
+        alone = [body for body in bills if distinct and body is not self.bodies[0] and not body.has_papers]
         if_empty = Reason.NO_ATTACHMENT if distinct else reason_without_attachment(" ".join(text for _, text in texts))
-        return Unpacked(tuple(distinct.values()), tuple(skipped), if_empty, bodies)
+        return Unpacked(tuple(distinct.values()), tuple(skipped), if_empty, _as_files(bills), _as_files(alone))
+
+
+def _as_files(bodies: Iterable[Body]) -> tuple[Attachment, ...]:
+    return tuple(dict.fromkeys(Attachment(body.filename, MAIL, bytes(body.raw)) for body in bodies))

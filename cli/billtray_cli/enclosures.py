@@ -21,7 +21,8 @@ def failed(reason: Reason, detail: str) -> Reading:
 
 def read_enclosed(unpacked: Unpacked, read: Callable[[bytes], Reading], *, bodies: bool) -> list[Found]:
     """As a mailbox would treat them: the invoices and the failures, or else the body, or else why there is none."""
-    files = [Found(read(file.data), file.filename) for file in unpacked.attachments]
+    documents = unpacked.attachments + (unpacked.enclosed_bodies if bodies else ())
+    files = [Found(read(file.data), file.filename) for file in documents]
     lost = [each for each in unpacked.skipped if each.reason != Reason.PASSED_OVER]
     found = _invoices(files) + [Found(failed(each.reason, each.detail), each.filename) for each in lost]
     if not found and bodies:

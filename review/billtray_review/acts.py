@@ -20,7 +20,7 @@ from billtray.domain.checks import oddities
 from billtray.domain.errors import Refused
 from billtray.domain.invoice import DocumentType, Field
 from billtray.domain.reading import DateOrder
-from billtray.domain.reasons import Reason
+from billtray.domain.reasons import NOTICES, Reason
 from billtray.reading.typed import parse_ranges, parse_value
 
 Form = MultiDict[str, str]
@@ -30,6 +30,7 @@ _WITH_THEIR_OWN_BUTTONS = (
     Reason.SEVERAL_INVOICES,
     Reason.POSSIBLE_DUPLICATE,
     Reason.TRACKER_REFUSED_NUMBER,
+    *NOTICES,
 )
 
 

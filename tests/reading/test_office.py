@@ -27,7 +27,7 @@ _ODF = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{urn}"'
     for name, urn in {
         **{name: f"{name}:1.0" for name in ("office", "text", "table", "style", "manifest")},
-        **{"draw": "drawing:1.0", "number": "datastyle:1.0", "svg": "svg-compatible:1.0", "of": "of:1.2"},
+        "draw": "drawing:1.0", "number": "datastyle:1.0", "svg": "svg-compatible:1.0", "of": "of:1.2",
     }.items()
 )
 _OOXML = "http://schemas.openxmlformats.org"

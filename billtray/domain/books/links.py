@@ -13,11 +13,12 @@ class LinkKind(StrEnum):
     REPLACES = "replaces"
     DEPOSIT_FOR = "deposit_for"
     CREDIT_AGAINST = "credit_against"
+    NOTICE_OF = "notice_of"  # a reminder, or word that the invoice can be fetched
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """Reads as a sentence: the case is the receipt of, replaces, is a deposit for, or is a credit against the other."""
+    """Reads as a sentence: the case is the receipt of the other, replaces it, is a deposit for it, and so on."""
 
     case_id: int
     kind: LinkKind

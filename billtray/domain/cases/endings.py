@@ -69,7 +69,7 @@ def _check_untouched(dossier: Dossier, done: str) -> None:
     check_open(case)
     if case.was_sent:
         raise Refused(f"Case {case.id} was sent to the books, so it cannot be {done}. Link or void it instead.")
-    if dossier.links:
+    if any(link.kind != LinkKind.NOTICE_OF for link in dossier.links):
         raise Refused(f"Case {case.id} is linked to another, so it cannot be {done}. Unlink it first.")
 
 

@@ -16,6 +16,7 @@ WORDS = {
     LinkKind.REPLACES: "replaces",
     LinkKind.DEPOSIT_FOR: "is a deposit for",
     LinkKind.CREDIT_AGAINST: "is a credit against",
+    LinkKind.NOTICE_OF: "is a notice of",
 }
 
 
@@ -31,6 +32,8 @@ def new_link(kind: LinkKind, source: Case, target: Case, *, can_reverse: bool) -
         return replace(link, spare_id=target.id if receipt_stays else source.id)
     if kind == LinkKind.REPLACES:
         return replace(link, spare_id=target.id)
+    if kind == LinkKind.NOTICE_OF:
+        return replace(link, spare_id=source.id)
     if kind == LinkKind.DEPOSIT_FOR:
         amounts = source.invoice
         return replace(link, deposit=Invoice(net=amounts.net, tax=amounts.tax, total=amounts.total))
@@ -77,6 +80,8 @@ def _check_pair(dossier: Dossier, kind: LinkKind, source: Case, target: Case) ->
     kinds = (source.invoice.document_type, target.invoice.document_type)
     if (kind == LinkKind.CREDIT_AGAINST) != (kinds == (DocumentType.CREDIT_NOTE, DocumentType.INVOICE)):
         raise Refused("A credit note is linked to an invoice as credit_against, and nothing else is.")
+    if kind == LinkKind.NOTICE_OF and kinds[0] != DocumentType.OTHER:
+        raise Refused(f"Case {source.id} is read as an invoice, so it is no notice. Correct its type first.")
     if kind in (LinkKind.DEPOSIT_FOR, LinkKind.CREDIT_AGAINST):
         if source.invoice.currency != target.invoice.currency or None in (source.invoice.total, target.invoice.total):
             raise Refused(f"Cases {source.id} and {target.id} need totals in one currency. Correct them first.")

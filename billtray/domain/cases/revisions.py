@@ -65,7 +65,7 @@ class Dismiss(Action):
         case = dossier.case
         check_open(case)
         is_selected_revision = case.selected != case.booking.document if case.booking else case.by_hand
-        if case.state != State.REVISION_REVIEW and not is_selected_revision:
+        if case.state != State.REVISION_REVIEW and not is_selected_revision and not dossier.document.notice:
             raise Refused(f"Case {case.id} has no revision to dismiss.")
 
     def changes(self, dossier: Dossier, actor: str) -> Changes:
@@ -82,8 +82,8 @@ class Dismiss(Action):
         elif case.booking:
             after = replace(case, selected=case.booking.document, holds=(), by_hand=False)
             changes = Changes((after,), discarded=(document.sha256,))
-        else:  # the whole case is a revision, of another case or of a row in the tracker
+        else:  # the whole case is a notice, or a revision of another case or of a row in the tracker
             changes = discarding(dossier, Ending.DISMISSED)
         detail = f"{document.filename} ({document.sha256[:12]}). {self.note}"
-        summary = f"Dismissed the revision of {case.invoice.name}"
+        summary = f"Dismissed the {'notice' if document.notice else 'revision'} of {case.invoice.name}"
         return replace(changes, event="dismissed", detail=detail, summary=summary)

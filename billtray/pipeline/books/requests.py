@@ -15,7 +15,6 @@ from billtray.domain.cases.case import DAEMON, Case
 from billtray.domain.documents import Hold
 from billtray.domain.duplicates import Match, Verdict, is_full_match
 from billtray.domain.errors import Service, ServiceDown
-from billtray.domain.mail import Attachment
 from billtray.domain.queue import back_off
 from billtray.domain.reading import Supplier
 from billtray.domain.reasons import Reason
@@ -133,7 +132,7 @@ class Exchange:
     def _request(self, sent: Post) -> Response:
         document, booked = self.dossier.document, self.to_reverse or self.case
         with self._step.adapters.store.read() as db:
-            file = Attachment(document.filename, document.media_type, documents.original(db, document.sha256))
+            file = documents.for_the_books(db, document)
         reference = booked.booking.reference if booked.booking else None
         return self.asking(lambda: self.tracker.send(sent.key, sent.request, file, reference))
 

@@ -19,7 +19,7 @@ from billtray.domain.queue import MailFile
 from billtray.domain.reading import Learned
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
-from billtray.pipeline.cases import ledger, moving, suppliers
+from billtray.pipeline.cases import ledger, moving, notices, suppliers
 from billtray.pipeline.cases.checks import Checked, Checks
 from billtray.pipeline.cases.queueing import drop_post, look_again, queue_post
 from billtray.pipeline.mail import outcomes
@@ -229,5 +229,8 @@ class _Applying:
             other = checked.findings.others[link.other(case.id)]
             if link.spare_id == other.id and not other.booking:
                 save(db, self._checks, other)
+        if case.invoice != stored.invoice and not checked.findings.document.notice:
+            for notice in notices.answered_by(db, case):
+                save(db, self._checks, notice)
         if case.is_committed and not (stored.is_committed and stored.version):
             look_again(db, Step.RECHECK, checked.waiting_for_it)

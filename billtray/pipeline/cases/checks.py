@@ -19,7 +19,7 @@ from billtray.domain.orders import OrderBook, OrderMatch, match_orders, orders_n
 from billtray.domain.reading import Doubt, Supplier
 from billtray.domain.reasons import Reason
 from billtray.pipeline.adapters import Adapters
-from billtray.pipeline.cases import duplicates, purchases, statements
+from billtray.pipeline.cases import bodies, duplicates, notices, purchases, statements
 from billtray.pipeline.cases.suppliers import supplier_of
 from billtray.pipeline.mail import outcomes
 from billtray.store import cases, documents, links, mails
@@ -63,13 +63,17 @@ class Checks:
         made: list[Link] = []
         suspicion = None
         needs_no_entry = is_as_booked(case) or case.to_void or any(link.spare_id == case.id for link in linked)
-        if not needs_no_entry and not statement:
+        if document.notice:
+            made = [] if linked else notices.link_of(db, case, document, unlinked)
+        elif not needs_no_entry and not statement:
             settled = {case.id, *unlinked, *(links.connected(db, case.id) if linked else ())}
             nearby = [
                 each for each in cases.nearby(db, document, supplier.id if supplier else None) if each.id not in settled
             ]
             is_clear = not doubts and all(hold.reason in PERSONS_WAITS for hold in case.holds)
             made, suspicion = self._among(db, case, document, supplier, nearby, is_clear=is_clear)
+            if not made and not suspicion and not case.booking:
+                suspicion = bodies.suspicion(db, case, document, settled)
         linked += made
         orders = self.match(db, case.id, document, supplier, linked)
         doubts += tuple(

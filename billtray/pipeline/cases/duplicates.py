@@ -162,7 +162,7 @@ def _has_number(case: Case, document: Document) -> bool:
 def known_invoices(db: Connection, found: Iterable[Case]) -> list[KnownInvoice]:
     """One for each document of each case: a second copy of a revision is a duplicate too."""
     pairs = ((case, document) for case in found for document in documents.of_case(db, case.id))
-    return [known_invoice(case, document) for case, document in pairs if document.invoice.invoice_number]
+    return [known_invoice(case, each) for case, each in pairs if each.invoice.invoice_number and not each.notice]
 
 
 def known_invoice(case: Case, document: Document) -> KnownInvoice:

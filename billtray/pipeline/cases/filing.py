@@ -13,7 +13,7 @@ from billtray.domain.duplicates import Match
 from billtray.domain.labels import Label
 from billtray.domain.queue import MailFile
 from billtray.domain.reasons import Reason
-from billtray.pipeline.cases import duplicates
+from billtray.pipeline.cases import bodies, duplicates
 from billtray.pipeline.cases.apply import Occasion, apply, save
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.cases.suppliers import supplier_of
@@ -34,7 +34,11 @@ def file(db: Connection, checks: Checks, mail_file: MailFile, occasion: Occasion
     document = documents.get(db, mail_file.sha256)
     if document.case_id:
         return _same_bytes(db, checks, mail_file, cases.get(db, document.case_id))
-    supplier, _ = supplier_of(db, checks.config, document)
+    supplier, doubts = supplier_of(db, checks.config, document)
+    # A mail's text seldom names an account, so only one that differs from those on record keeps its file apart.
+    moves_account = supplier and supplier.bank_accounts and Reason.BANK_ACCOUNT_CHANGED in (d.reason for d in doubts)
+    if not moves_account and (case := bodies.case_to_join(db, document)):
+        return _other_form(db, checks, mail_file, document, case)
     verdict = duplicates.among_own_cases(db, checks.config, document, supplier) if supplier else duplicates.NO_MATCH
     if verdict.row is None or verdict.row.case_id is None:
         return open_case(db, checks, mail_file, occasion)
@@ -53,6 +57,18 @@ def file(db: Connection, checks: Checks, mail_file: MailFile, occasion: Occasion
     detail = verdict.detail if verdict.match == Match.REVISION else f"Another copy of {case.invoice.name} has come."
     detail += f" It is made out to {document.invoice.customer or company}." * is_readdressed
     return save(db, checks, case.revised_by(document.sha256, detail), tell=True)
+
+
+def _other_form(db: Connection, checks: Checks, mail_file: MailFile, document: Document, case: Case) -> Case:
+    """A sure file takes the place of a mail's text, unless a person or the books have that already."""
+    _join(db, mail_file, case, "joined")
+    if case.ending:
+        detail = f"It is the purchase of case {case.id}, which is booked already."
+        outcomes.settle(db, mail_file, Label.PROCESSED, Reason.LINKED, detail)
+        return case
+    if not (document.is_body or document.doubts or case.was_sent or case.decided_by):
+        case = replace(case, selected=document.sha256, invoice=document.invoice)
+    return save(db, checks, case, tell=True)
 
 
 def _adds_nothing(db: Connection, document: Document, case: Case) -> bool:

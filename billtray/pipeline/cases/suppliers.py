@@ -17,7 +17,7 @@ from billtray.domain.steps import Step
 from billtray.domain.suppliers import account_doubts, called, identify
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases.queueing import look_again
-from billtray.store import cases, evidence, suppliers, tables
+from billtray.store import cases, documents, evidence, suppliers, tables
 
 # What knowing a supplier better can settle.
 TEACHABLE = (
@@ -30,6 +30,7 @@ TEACHABLE = (
     Reason.UNSURE_TOTAL,
     Reason.SUMS_DISAGREE,
     Reason.NEW_SUPPLIER,
+    Reason.FIRST_BODY_INVOICE,
     Reason.SIMILAR_SUPPLIER,
     Reason.SUPPLIER_CONFLICT,
     Reason.BANK_ACCOUNT_CHANGED,
@@ -53,6 +54,8 @@ def supplier_of(
         doubts += account_doubts(as_printed, supplier, is_first=not evidence.any_besides(db, supplier.id, case_id))
     if config.review.new_suppliers and not supplier.trusted:
         doubts += (Doubt(Reason.NEW_SUPPLIER, f"Nothing from {name} was booked before."),)
+    if document.is_body and not supplier.bills_in_bodies and not document.is_accepted:
+        doubts += (Doubt(Reason.FIRST_BODY_INVOICE, f"If {name} sends a PDF of it, that takes its place."),)
     return supplier, tuple(each for each in doubts if each.reason not in waived)
 
 
@@ -104,8 +107,9 @@ def _resting_on(db: Connection, config: Config, lost: SupplierEvidence, left: Su
     case = tables.cases.c
     for later in cases.where(db, case.supplier_id == left.id, case.wait_since >= lost.at, case.id != lost.case_id):
         if later.sending or (later.booking and later.booking.at >= lost.at):
-            was_confirmed, holds_new = later.decided_by is not None, config.review.new_suppliers
-            if what := rested_on(lost.data, left, later.invoice, was_confirmed=was_confirmed, holds_new=holds_new):
+            facts = {"was_confirmed": later.decided_by is not None, "holds_new": config.review.new_suppliers}
+            is_body = documents.get(db, later.selected).is_body
+            if what := rested_on(lost.data, left, later.invoice, is_body=is_body, **facts):
                 yield later.id, what
 
 

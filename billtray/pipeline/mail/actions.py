@@ -1,5 +1,7 @@
 """What a person can do with a mail. None of it can post an invoice twice."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
 from billtray.domain.cases.case import State
@@ -10,7 +12,7 @@ from billtray.domain.errors import Refused
 from billtray.domain.labels import RETRIABLE, Label
 from billtray.domain.mail import Attachment
 from billtray.domain.queue import Mail, MailFile
-from billtray.domain.reasons import Reason
+from billtray.domain.reasons import NOTICES, Reason
 from billtray.domain.steps import Step
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases import dossiers, filing
@@ -104,13 +106,16 @@ def mark_handled(adapters: Adapters, mail_id: int, actor: str, note: str = "") -
 def attach(
     adapters: Adapters, mail_id: int, filename: str, data: bytes, actor: str, instead_of: int | None = None
 ) -> None:
-    """Add a file to an ERROR or NO-PDF mail. It goes the way of any other."""
-    found = adapters.worker.run(unpack_file, filename, data)
+    """Add a file to an ERROR or NO-PDF mail, or to one that says that an invoice is elsewhere. It goes the way of any other."""
+    found = adapters.worker.run(unpack_file, filename, data, adapters.config.reading.policy.pdf_passwords)
+    if not found.attachments and adapters.config.reading.bodies:
+        found = replace(found, attachments=found.bodies)
     if not found.attachments:
         why = " ".join(part.detail for part in found.skipped)
         raise Refused(f"{filename} holds no PDF, e-invoice or picture. {why} Save the invoice as a PDF and try again.")
     with adapters.store.write() as db:
-        replaced = _to_replace(db, mail_id, instead_of)
+        has_notice = any(each.reason in NOTICES for each in mail_files.of_mail(db, mail_id))
+        replaced = [] if has_notice and instead_of is None else _to_replace(db, mail_id, instead_of)
         if not outcomes.queue_files(db, mails.get(db, mail_id), found):
             raise Refused(f"{filename} is in this mail already. Attach another copy, or retry the mail.")
         mails.note(db, mail_id, "attach", f"{filename}, by {actor}")

@@ -8,7 +8,7 @@ from billtray.clock import now
 from billtray.domain.books.entries import How
 from billtray.domain.cases.case import Case, Ending
 from billtray.domain.labels import Label
-from billtray.domain.mail import XML, Unpacked
+from billtray.domain.mail import MAIL, XML, Unpacked
 from billtray.domain.queue import Mail, MailFile, Task, outcome_of
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
@@ -50,7 +50,23 @@ def drop_fileless(db: Connection, mail_id: int) -> None:
     """Forget what an earlier unpacking said of the mail and of the parts that it skipped."""
     for earlier in mail_files.of_mail(db, mail_id):
         if not earlier.sha256:
+            _drop_tasks(db, earlier)
             mail_files.remove(db, earlier.id)
+
+
+def drop_spare_original(db: Connection, mail: Mail) -> None:
+    """A mail's bytes are not kept beside its files, unless a part was lost or the files are only pictures."""
+    files = mail_files.of_mail(db, mail.id)
+    lost = any(not each.sha256 and each.outcome == Label.ERROR for each in files)
+    if mail.raw and not lost and papers(db, files):
+        mails.update(db, mail.id, raw=None)
+        documents.drop_original(db, mail.raw)
+
+
+def papers(db: Connection, files: list[MailFile]) -> list[MailFile]:
+    """Those that are neither a picture nor a mail's own text."""
+    kinds = ((each, documents.media_type(db, each.sha256)) for each in files if each.sha256)
+    return [each for each, kind in kinds if kind != MAIL and not is_picture(kind)]
 
 
 def read_copies_instead(db: Connection, lost: MailFile) -> None:
@@ -127,17 +143,21 @@ def follow_ending(db: Connection, case: Case, detail: str) -> None:
 def conclude(db: Connection, files: list[MailFile], outcome: Label | None, reason: Reason, detail: str) -> None:
     """Settle these files for good, and drop whatever was still to be done for them."""
     for mail_file in files:
-        for task in tasks.of_mail(db, mail_file.mail_id):
-            if task.delivery_id == mail_file.id:
-                tasks.finish(db, task)
+        _drop_tasks(db, mail_file)
         settle(db, mail_file, outcome, reason, detail)
         refresh_mail(db, mail_file.mail_id)
+
+
+def _drop_tasks(db: Connection, mail_file: MailFile) -> None:
+    for task in tasks.of_mail(db, mail_file.mail_id):
+        if task.delivery_id == mail_file.id:
+            tasks.finish(db, task)
 
 
 def refresh_mail(db: Connection, mail_id: int) -> None:
     mail = mails.get(db, mail_id)
     files, todo = mail_files.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
-    if _take_up_xml(db, mail, files, todo) or _settle_lack_of_invoice(db, mail, files, todo):
+    if any(rule(db, mail, files, todo) for rule in (_take_up_xml, _take_up_body, _settle_lack_of_invoice)):
         files, todo = mail_files.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
     label: Label | None
     label, reason, detail = _waiting(todo[0]) if todo else outcome_of(files)
@@ -168,16 +188,29 @@ def _take_up_xml(db: Connection, mail: Mail, files: list[MailFile], todo: list[T
     return bool(left)
 
 
+def _take_up_body(db: Connection, mail: Mail, files: list[MailFile], todo: list[Task]) -> bool:
+    """The mail's own text waits until its files are done with, and is read only if none of them counts."""
+    waiting = [each for each in files if not each.sha256 and not each.outcome and each.reason == Reason.QUEUED]
+    if todo or not waiting:
+        return False
+    if any(each.outcome for each in files):
+        mail_files.remove(db, waiting[0].id)
+        drop_spare_original(db, mail)
+    else:
+        _queue(db, mail, waiting, Step.BODY)
+    return True
+
+
 def _settle_lack_of_invoice(db: Connection, mail: Mail, files: list[MailFile], todo: list[Task]) -> bool:
     """All is read, and no file counts. Then a quote or a reminder is for a person to see, and a mere picture not."""
     if todo or any(each.outcome for each in files):
         return False
-    aside = (each for each in files if each.reason == Reason.NOT_AN_INVOICE)
-    papers = [each for each in aside if each.sha256 and not is_picture(documents.media_type(db, each.sha256))]
-    _queue(db, mail, papers, Step.CHECKS)
-    for each in () if papers else files:
+    aside = [each for each in files if each.reason == Reason.NOT_AN_INVOICE]
+    to_show = papers(db, aside)
+    _queue(db, mail, to_show, Step.CHECKS)
+    for each in () if to_show else files:
         if not each.filename:  # it stands for the mail itself, and has the reason that unpacking found
-            settle(db, each, Label.NO_PDF, each.reason)
+            settle(db, each, Label.NO_PDF, each.reason, aside[-1].detail if aside else "")
     return True
 
 

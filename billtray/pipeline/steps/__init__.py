@@ -2,6 +2,8 @@
 
     unpack -> known -> read -> [ocr] -> lookup -> [model] -> checks -> post
 
+If no file turns out to be an invoice, `body` queues the mail's own text, which goes the same way from `known` on.
+
 The poller stores a queued mail with a task for the first step. A step returns `Next`, `Done` or `Wait`, and `runner`
 commits that with what the step wrote, so a restart resumes there. Every commit also works the mail's label out again
 (`mail.outcomes`), and the poller shows it in the mailbox (`mail.labelling`). A step that fails just raises: `runner`

@@ -1,14 +1,17 @@
 """The cheap check: an invoice that is in the books already leaves here, before the model is paid for."""
 
+from billtray.domain.books.notices import numbers_of
 from billtray.domain.content import Method
 from billtray.domain.duplicates import Match
 from billtray.domain.steps import Step
-from billtray.pipeline.cases import duplicates, filing
+from billtray.pipeline.cases import duplicates, filing, notices
 from billtray.pipeline.step_context import Done, Next, Result, StepContext
-from billtray.store import documents
+from billtray.store import cases, documents
 
 
 def lookup(step: StepContext) -> Result:
+    if step.document.notice:
+        return _look_up_notice(step)
     document, for_model, verdict = step.document, _is_for_model(step), duplicates.NO_MATCH
     # After a restore, the row in the tracker may be our own post of this very mail.
     is_off = step.mail.retried or step.mail.maybe_posted or document.case_id
@@ -22,6 +25,18 @@ def lookup(step: StepContext) -> Result:
         return Done(verdict.detail)
     documents.update(step.db, document.sha256, obstacle=duplicates.hold_for(verdict))
     return Next(Step.CHECKS, verdict.detail)  # a person has to look anyway
+
+
+def _look_up_notice(step: StepContext) -> Result:
+    """A reminder may be for an invoice that got into the tracker by another way."""
+    notice = step.document
+    with step.adapters.store.read() as db:
+        is_ours = bool(cases.numbered(db, numbers_of(notice)))
+    if is_ours or step.mail.retried or notice.case_id or not (row := notices.in_tracker(step.breaker, notice)):
+        return Next(Step.CHECKS, "it speaks of an invoice")
+    detail = f"It is a notice of {row.invoice_number}, which is in the tracker."
+    filing.mark_duplicate(step.db, step.current_file(), row, detail)
+    return Done(detail)
 
 
 def _is_for_model(step: StepContext) -> bool:

@@ -3,12 +3,15 @@
 import hashlib
 from collections.abc import Callable, Sequence
 
+from sqlalchemy import Connection
+
 from billtray.domain.content import Content
-from billtray.domain.invoice import Role
+from billtray.domain.invoice import Field, Role
 from billtray.domain.labels import Label
 from billtray.domain.mail import XML
+from billtray.domain.queue import MailFile
 from billtray.domain.reading import Context, Reading
-from billtray.domain.reasons import Reason
+from billtray.domain.reasons import NOTICES, Reason
 from billtray.domain.steps import Step
 from billtray.pipeline.mail import outcomes
 from billtray.pipeline.step_context import Done, Next, Result, StepContext
@@ -39,8 +42,9 @@ def _read_with(step: StepContext, reader: Read) -> Result:
     for other in mail_files.of_mail(db, step.mail.id) if content.einvoice in beside else ():
         if other.sha256 == hashlib.sha256(content.einvoice or b"").hexdigest() and not other.case_id:
             outcomes.settle(db, other, None, Reason.PASSED_OVER, f"The same invoice as {file.filename}.")
-    if reading.certainly_no_invoice and not file.case_id:
-        outcomes.settle(db, file, None, Reason.NOT_AN_INVOICE)
+    if not file.case_id and _is_set_aside(db, reading, others):
+        why = f"Its text is no invoice either. {reading.doubts[0].detail}" if reading.heading else ""
+        outcomes.settle(db, file, None, Reason.NOT_AN_INVOICE, why)
         outcomes.read_copies_instead(db, file)
         return Done(f"{file.filename} is not an invoice")
     if reading.invoice.role == Role.RECEIPT and any(each.outcome == Label.FOR_PROCESSING for each in others):
@@ -48,6 +52,13 @@ def _read_with(step: StepContext, reader: Read) -> Result:
         tasks.add(db, Step.LOOKUP, step.mail.received_at, mail_id=step.mail.id, delivery_id=file.id)
         return Done(summary(file.filename, reading))
     return Next(Step.LOOKUP, summary(file.filename, reading))
+
+
+def _is_set_aside(db: Connection, reading: Reading, others: list[MailFile]) -> bool:
+    """Beside a quote or a reminder as a file, a mail's text is a cover letter unless it is plainly an invoice."""
+    if reading.heading and outcomes.papers(db, [each for each in others if each.reason == Reason.NOT_AN_INVOICE]):
+        return reading.certainly_no_invoice or not reading.is_certain(Field.DOCUMENT_TYPE)
+    return reading.certainly_no_invoice and all(doubt.reason not in NOTICES for doubt in reading.doubts)
 
 
 def summary(filename: str, reading: Reading) -> str:

@@ -1,7 +1,6 @@
 """A second look at an open case, after its supplier, the orders or a related case changed."""
 
 from billtray.domain.cases.case import DAEMON
-from billtray.domain.invoice import REQUIRED_FIELDS
 from billtray.domain.reading import Reading
 from billtray.pipeline.cases.apply import save
 from billtray.pipeline.cases.checks import Checks
@@ -16,7 +15,7 @@ def reread(step: StepContext) -> Result:
         case = cases.get(db, step.task.case_id)
         document, content = documents.get(db, case.selected), documents.content(db, case.selected)
         context = context_of(db, step.adapters, mails.get(db, mail_files.of_document(db, case.selected)[0].mail_id))
-    if case.was_sent or not content.pages or set(REQUIRED_FIELDS) <= set(document.confirmed.fields):
+    if case.was_sent or not content.pages or document.is_accepted:
         return recheck(step)
     return recheck(step, (document.sha256, step.adapters.reader.reread(content, context, document.answer)))
 

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 STEPS: dict[Step, Callable[[StepContext], Result]] = {
     Step.UNPACK: unpack.unpack,
+    Step.BODY: unpack.body,
     Step.KNOWN: known.known,
     Step.READ: read.read,
     Step.OCR: read.ocr,

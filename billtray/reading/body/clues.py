@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from billtray.domain.books.relations import same_series
 from billtray.domain.checks import agree
 from billtray.domain.content import Heading
 from billtray.domain.dates import dates_in
@@ -31,6 +32,8 @@ _NUMBER_LABELS = [
 _IDENTIFIER = re.compile(
     r"(?=[\w./-]*\d)(?![\d.]+\.\d\d\b(?![./-]\d))[^\W_](?:[\w./-]{1,38}[^\W_])(?![\w@]|[.,]\d| ?%)"
 )
+_IN_A_SENTENCE = re.compile(r"(?i)\b(?:invoice|rechnung|fa[ckt]tuu?r[ae]?) ([^\W_][\w./-]*[^\W_])")
+_MOST_NUMBERS = 40
 _NOT_ISSUED = re.compile(
     r"\b(?:due|by|until|through|renew\w*|next|expir\w+|period|from|deliver\w*|arriv\w+|fallig\w*|bis)\b[^\t]{0,20}\t?$"
 )
@@ -81,11 +84,8 @@ class Clues:
         """With `own_only`, an order's or a payment's number is not taken."""
         read, certain = self.reading.invoice.invoice_number or "", self.reading.is_certain(Field.INVOICE_NUMBER)
         ranks = [dict(self._labelled(label)) for label in _NUMBER_LABELS[: 1 if own_only else None]]
-        for number in numbers_in(self.heading.subject):
-            if re.search(
-                rf"(?i)(?:invoice|receipt|rechnung|factu\w+)\b.{{0,40}}{re.escape(number)}", self.heading.subject
-            ):
-                ranks[0].setdefault(number_key(number), Clue(number, "the subject gives it", True))
+        for number in self._in_subject():
+            ranks[0].setdefault(number_key(number), Clue(number, "the subject gives it", True))
         best = next((rank for rank in ranks if rank), {})
         outranked = any(number_key(read) in rank for rank in ranks) and number_key(read) not in best
         if certain and not outranked:
@@ -96,6 +96,22 @@ class Clues:
                 certain=len(best) == 1 and (outranked or not self._has_rival(Field.INVOICE_NUMBER, clue.value, 0.8))
             )
         return None if own_only else self._number_beside_date(read)
+
+    def invoice_numbers(self) -> list[str]:
+        """Each that the subject or a sentence calls an invoice's, and any other of their series, as in a list."""
+        named = [*self._in_subject(), *(clue.value for _, clue in self._labelled(_NUMBER_LABELS[0]))]
+        named += [found[1] for row in self.rows for found in _IN_A_SENTENCE.finditer(row.text)]
+        named = [each for each in named if _IDENTIFIER.fullmatch(each) and numbers_in(f"Invoice {each}")]
+        printed = (word.text.strip("#(),.;:") for row in self.rows for word in row.words)
+        listed = [each for each in printed if any(len(each) > 4 and same_series(each, one) for one in named)]
+        return list({number_key(each): each for each in [*named, *listed]}.values())[:_MOST_NUMBERS]
+
+    def _in_subject(self) -> list[str]:
+        subject = self.heading.subject
+        named = (
+            rf"(?i)(?:invoice|receipt|rechnung|factu\w+)\b.{{0,40}}({re.escape(each)})" for each in numbers_in(subject)
+        )
+        return [found[1] for pattern in named if (found := re.search(pattern, subject))]
 
     def issue_date(self) -> Clue | None:
         read, sent = self.reading.invoice.issue_date, self.heading.sent_on

@@ -16,6 +16,7 @@ from billtray.domain.text import fold, one_line
 from billtray.reading.body.forwards import innermost_forward
 from billtray.reading.body.links import invoice_host
 from billtray.reading.body.markup import GAP, Paragraph, Style, Text, from_html, from_plain
+from billtray.reading.body.printing import as_pdf
 from billtray.reading.body.typesetting import as_page, paginate, typeset
 from billtray.unpack.bodies import MAX_BODY_BYTES, Body
 from billtray.unpack.mail import body_of
@@ -56,7 +57,7 @@ class MailBody:
         return len(self._printed)
 
     def content(self) -> tuple[Content, list[int]]:
-        return Content(tuple(map(as_page, self._own)), heading=self._heading), []
+        return Content(tuple(map(as_page, self._own)), heading=self._heading, pdf=self._as_pdf()), []
 
     def is_scan(self, index: int) -> bool:
         return False
@@ -64,12 +65,10 @@ class MailBody:
     def render(self, index: int, short_side: int) -> Image:
         from billtray.reading.pdf import Pdf
 
-        with closing(Pdf(self.as_pdf())) as pdf:
+        with closing(Pdf(self._as_pdf())) as pdf:
             return pdf.render(index, short_side)
 
-    def as_pdf(self) -> bytes:
-        from billtray.reading.body.printing import as_pdf
-
+    def _as_pdf(self) -> bytes:
         return as_pdf(self._printed, self._heading.subject)
 
     def cut(self, indexes: range) -> bytes:

@@ -118,6 +118,11 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
     )
 
 
+def confirms_payment(heading: Heading) -> bool:
+    subject = fold(heading.subject)
+    return bool(_SAYS.receipt.search(subject) or _SAYS.paid_notice.search(subject))
+
+
 def _is_itemised(rows: Sequence[Row], priced: Sequence[Row]) -> bool:
     """A notice gives at most what is due. An invoice says what for, or what the tax is."""
     listed = [row for row in priced if len(row.text) < 120]

@@ -6,13 +6,15 @@ from decimal import Decimal
 
 from billtray.domain.checks import implausible_date
 from billtray.domain.content import Content
-from billtray.domain.invoice import DocumentType, Field
+from billtray.domain.invoice import DocumentType, Field, Reference, Role
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import UNSURE, Candidate, Context, Doubt, Reading
 from billtray.domain.reasons import Reason
+from billtray.domain.subject import numbers_in
 from billtray.reading.body.clues import Clue, Clues
-from billtray.reading.body.purposes import Purpose, Verdict, purpose_of
+from billtray.reading.body.purposes import Purpose, Verdict, confirms_payment, purpose_of
 from billtray.reading.body.rows import rows_of
+from billtray.reading.relations import with_relations
 
 # Any other doubt is a failed check, which no clue outweighs.
 _FOR_LACK_OF_EVIDENCE = {*UNSURE.values(), Reason.AMBIGUOUS_DATE, Reason.NOT_AN_INVOICE}
@@ -42,10 +44,15 @@ def weigh_mail(reading: Reading, content: Content, context: Context, policy: Rea
     for name, clue in found.items():
         if clue:
             reading = _with_clue(reading, name, clue, context)
+    reading = replace(reading, heading=heading)
     if no_invoice:
         of_values = [doubt for doubt in reading.doubts if doubt.field not in (None, Field.DOCUMENT_TYPE)]
-        return replace(reading, doubts=(no_invoice, *of_values))
-    return reading
+        invoice = replace(reading.invoice, issue_date=None, refers_to=tuple(map(Reference, clues.invoice_numbers())))
+        return replace(reading, invoice=invoice, doubts=(no_invoice, *of_values))
+    if reading.invoice.document_type == DocumentType.INVOICE and confirms_payment(heading):
+        named = tuple(map(Reference, numbers_in(heading.subject)))
+        reading = replace(reading, invoice=replace(reading.invoice, role=Role.RECEIPT, refers_to=named))
+    return with_relations(reading, content)
 
 
 def _kind(verdict: Verdict, reading: Reading) -> Clue | None:

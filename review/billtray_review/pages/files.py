@@ -6,6 +6,7 @@ from pathlib import PurePath
 from flask import Blueprint, Flask, Response, abort, request_finished, send_file
 
 from billtray.store import documents, mails
+from billtray.unpack.office import Office
 from billtray_review.pool import pool
 
 blueprint = Blueprint("files", __name__)
@@ -18,7 +19,10 @@ _SUFFIXES = {
     "image/jpeg": (".jpg", ".jpeg"),
     "image/png": (".png",),
     "image/tiff": (".tif", ".tiff"),
+    "image/webp": (".webp",),
+    "image/heic": (".heic", ".heif"),
     "message/rfc822": (".eml",),
+    **{kind.value: (f".{kind.name.lower()}",) for kind in Office},
 }
 
 
@@ -37,6 +41,14 @@ def original(sha256: str) -> Response:
     return _download(data, name if PurePath(name).suffix.lower() in suffixes else name + suffixes[0])
 
 
+@blueprint.get(f"/documents/{_SHA256}/pdf")
+def printed(sha256: str) -> Response:
+    with pool().store.read() as db:
+        document = documents.get(db, sha256)
+        file = documents.for_the_books(db, document) if document.is_body else abort(404)
+    return _download(file.data, file.filename)
+
+
 @blueprint.get("/mail/<int:mail_id>/original")
 def whole_mail(mail_id: int) -> Response:
     with pool().store.read() as db:
@@ -51,10 +63,10 @@ def _download(data: bytes, name: str) -> Response:
 @blueprint.get(f"/documents/{_SHA256}/pages/<int:number>")
 def picture(sha256: str, number: int) -> Response:
     with pool().store.read() as db:
-        pages = documents.content(db, sha256).pages
-        if not 1 <= number <= len(pages):
+        content = documents.content(db, sha256)
+        if not 1 <= number <= len(pages := content.pages):
             abort(404)
-        data = documents.original(db, sha256)
+        data = content.pdf or documents.original(db, sha256)
     with pool().lend() as adapters:
         png = adapters.reader.picture(data, number, turned=pages[number - 1].turned)
     return Response(png, mimetype="image/png", headers={"Cache-Control": "private, max-age=3600, immutable"})

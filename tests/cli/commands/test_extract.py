@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.bodies import body_mail, invoice_html
 from tests.support.einvoices import ubl
 from tests.support.scans import printed, reworded, scan_of
 from tests.support.servers import free_port
@@ -99,3 +100,18 @@ def test_use_always_sends_a_disagreement_to_a_person(extract, fake_ollama):
     fake_ollama.answer = {"total": "1,250.00"}
     [row] = rows(extract("--json", config=f'ollama = {{url = "{fake_ollama.url}", use = "always"}}', sure=printed()))
     assert (row["sure"], row["reasons"]) == (False, ["model_disagrees"])
+
+
+def test_a_saved_mail_gives_its_attachments_or_else_its_body(extract):
+    html = invoice_html("NW-1001")
+    mails = {
+        "files.eml": body_mail("Invoice", html, files=[("a.pdf", printed()), ("cut.pdf", printed()[:700])]),
+        "body.eml": body_mail("Invoice", html),
+        "hello.eml": body_mail("Hello", "See you soon."),
+    }
+    assert [(row["file"], row["invoice_number"], row["reasons"]) for row in rows(extract("--json", **mails))] == [
+        ("files.eml", "HT-20417", []),
+        ("files.eml", None, ["broken_file"]),
+        ("body.eml", "NW-1001", []),
+        ("hello.eml", None, ["no_attachment"]),
+    ]

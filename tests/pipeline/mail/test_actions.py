@@ -79,6 +79,7 @@ def test_an_error_can_be_marked_as_handled(office):
 
 
 def test_a_file_attached_to_a_mail_without_one_goes_the_usual_way(office):
+    office.configure(reading={"bodies": False})
     office.deliver("it", body="Download your invoice: https://portal.example/invoice/1")
     office.sweep()
     assert office.outcomes()["it"] == ("NO-PDF", "invoice_behind_link")

@@ -26,6 +26,10 @@ def read(subject, body, sender=SENDER, sent=SENT):
     return tasks.read(body_mail(subject, body, sender, sent), Context(date(2026, 4, 1)), ReadingPolicy(), ())[1]
 
 
+def printed_pdf(mail):
+    return tasks.open_file(mail, ReadingPolicy())[0].pdf
+
+
 def result(reading):
     names = ("supplier", "invoice_number", "issue_date", "currency", "total")
     return [" | ".join(reading.as_json()[name] for name in names)] if reading.sure else reading.as_json()["reasons"]
@@ -103,11 +107,11 @@ def test_a_link_shows_the_host_that_it_really_leads_to(address, host):
 
 def test_the_pdf_has_the_words_where_they_were_read_and_nothing_to_fetch():
     mail = body_mail("Your invoice", INVOICE.replace("Copy", '<img src="http://127.0.0.1:9/t.gif">Żółty'))
-    pdf = tasks.print_mail(mail)
+    pdf = printed_pdf(mail)
     (page,), (printed,) = (tasks.open_file(data, ReadingPolicy())[0].pages for data in (mail, pdf))
     places = {(word.text, round(word.left)) for word in printed.words}
     assert {(word.text, round(word.left)) for word in page.words} < places and ("Subject:", 40) in places
-    assert b"/URI" not in pdf and b"/Subtype /Image" not in pdf and pdf == tasks.print_mail(mail)
+    assert b"/URI" not in pdf and b"/Subtype /Image" not in pdf and pdf == printed_pdf(mail)
 
 
 def test_the_plain_text_is_read_where_the_html_is_only_a_picture():
@@ -159,4 +163,4 @@ PIECES += [
 def test_any_markup_has_a_reading_and_a_pdf(markup, sender):
     mail = f"From: {sender}\nSubject: Invoice\nContent-Type: text/html\n\n{markup}".encode()
     assert not tasks.read(mail, Context(SENT), ReadingPolicy(), ())[1].sure
-    assert tasks.print_mail(mail).startswith(b"%PDF-")
+    assert printed_pdf(mail).startswith(b"%PDF-")

@@ -82,6 +82,7 @@ def test_a_file_is_attached_to_a_mail_that_had_none(ana, office):
     assert office.outcomes() == {"See our portal": ("PROCESSED", "posted")}
 
 
+@pytest.mark.parametrize("settings", [{"reading": {"bodies": False}}])
 def test_an_invoice_in_a_mails_text_is_entered_by_hand_beside_that_text(ana, office):
     office.deliver("Your invoice", body="Invoice 55\nTotal 20.00 EUR")
     office.sweep()

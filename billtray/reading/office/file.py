@@ -1,0 +1,19 @@
+"""An office document, opened as the PDF that LibreOffice makes of it."""
+
+from dataclasses import replace
+
+from billtray.domain.content import Content
+from billtray.domain.policy import ReadingPolicy
+from billtray.reading.office.libreoffice import as_pdf
+from billtray.reading.pdf import Pdf
+
+
+class OfficeFile(Pdf):
+    def __init__(self, data: bytes, policy: ReadingPolicy) -> None:
+        self._printed = as_pdf(data, policy)
+        super().__init__(self._printed)
+
+    def content(self) -> tuple[Content, list[int]]:
+        """The PDF goes with it, so that showing a page does not take another conversion."""
+        content, scans = super().content()
+        return replace(content, pdf=self._printed), scans
