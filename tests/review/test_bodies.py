@@ -15,14 +15,12 @@ def test_a_body_is_shown_and_accepted_and_a_linked_invoice_is_attached(office, c
     add_user(office, "ana")
     with running_page(office) as address, logged_in_tab(chromium, address, "ana") as tab:
         tab.goto(f"/cases/{body}")
-        tab.screenshot(path="/tmp/in-shot1.png")
         assert tab.locator(".paper img").evaluate("picture => picture.naturalWidth") > 500
         printed = tab.request.get(tab.get_by_role("link", name="As a PDF").get_attribute("href"))
         assert printed.body().startswith(b"%PDF-")
         with tab.expect_navigation():
             tab.keyboard.press("Enter")
         tab.goto(f"/cases/{notice}")
-        tab.screenshot(path="/tmp/in-shot2.png")
         assert "portal.northwindpaper.example" in tab.locator(".reasons").inner_text()
         file = {"name": "a.pdf", "mimeType": "application/pdf", "buffer": invoice_pdf("NW-1002")}
         tab.locator("input[type=file]").set_input_files(file)

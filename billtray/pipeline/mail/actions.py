@@ -106,7 +106,7 @@ def mark_handled(adapters: Adapters, mail_id: int, actor: str, note: str = "") -
 def attach(
     adapters: Adapters, mail_id: int, filename: str, data: bytes, actor: str, instead_of: int | None = None
 ) -> None:
-    """Add a file to an ERROR or NO-PDF mail, or to one that says that an invoice is elsewhere. It goes the way of any other."""
+    """Add a file to an ERROR or NO-PDF mail, or to a notice of an invoice. It goes the way of any other."""
     found = adapters.worker.run(unpack_file, filename, data, adapters.config.reading.policy.pdf_passwords)
     if not found.attachments and adapters.config.reading.bodies:
         found = replace(found, attachments=found.bodies)

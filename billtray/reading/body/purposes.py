@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
     why: str
 
 
-_BILL = r"(?:invoice|receipt|bill|statement|\w*rechnung|quittung|\w*beleg|fa[ck]tu+r\w*|fattura|fatura|recibo|recu|ricevuta)"
+_BILL = r"(?:invoice|receipt|bill|statement|\w*(?:rechnung|beleg)|quittung|fa[ckt]?tu+r\w*|recibo|recu|ricevuta)"
 _SAYS = SimpleNamespace(
     **{
         name: re.compile(rf"\b(?:{'|'.join(lines.replace('<bill>', _BILL).splitlines())})")
