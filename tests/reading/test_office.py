@@ -14,7 +14,7 @@ from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reasons import Reason
 from billtray.reading import tasks
 from billtray.reading.office import libreoffice
-from billtray.reading.office.saved_dates import with_saved_dates
+from billtray.reading.office.rewriting import rewritten
 from billtray.unpack.mail import unpack
 from billtray.unpack.office import Office
 from tests.support.mails import make_mail, make_zip
@@ -27,7 +27,10 @@ _ODF = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{urn}"'
     for name, urn in {
         **{name: f"{name}:1.0" for name in ("office", "text", "table", "style", "manifest")},
-        "draw": "drawing:1.0", "number": "datastyle:1.0", "svg": "svg-compatible:1.0", "of": "of:1.2",
+        "draw": "drawing:1.0",
+        "number": "datastyle:1.0",
+        "svg": "svg-compatible:1.0",
+        "of": "of:1.2",
     }.items()
 )
 _OOXML = "http://schemas.openxmlformats.org"
@@ -143,7 +146,7 @@ def test_each_kind_is_read_with_the_date_that_it_was_saved_with(kind, tmp_path):
 
 def test_only_formulas_for_today_lose_their_formula():
     cells = b"<c><f>TODAY()+30</f><v>46128</v></c><c><f>A1*2</f><v>4</v></c>"
-    assert b"<c><v>46128</v></c><c><f>A1*2</f>" in with_saved_dates(make_zip(("s.xml", cells)), Office.XLSX)
+    assert b"<c><v>46128</v></c><c><f>A1*2</f>" in rewritten(make_zip(("s.xml", cells)), Office.XLSX)
 
 
 def test_linked_pictures_and_sections_are_not_fetched(tmp_path):

@@ -11,7 +11,7 @@ from billtray.domain.checks import agree
 from billtray.domain.content import Heading
 from billtray.domain.dates import dates_in
 from billtray.domain.invoice import Field, as_text, number_key
-from billtray.domain.names import name_key, same_name
+from billtray.domain.names import name_key, plain_words, same_name
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, Evidence, Reading
 from billtray.domain.subject import numbers_in
@@ -27,6 +27,7 @@ _NUMBER_LABELS = [
         r"invoice|receipt|credit note|rechnungs?-?|belegs?-?|facture|factuur|factura|fattura",
         r"document|bill",
         r"order|(?:transaction|payment|charge)(?! ?:)|bestell|transaktions-?",
+        r"confirmation(?! ?:)",
     )
 ]
 _IDENTIFIER = re.compile(
@@ -34,6 +35,8 @@ _IDENTIFIER = re.compile(
 )
 _IN_A_SENTENCE = re.compile(r"(?i)\b(?:invoice|rechnung|fa[ckt]tuu?r[ae]?) ([^\W_][\w./-]*[^\W_])")
 _MOST_NUMBERS = 40
+_COPYRIGHT = re.compile(r"©|\(c\)|copyright")
+_TIME_BEFORE_YEAR = re.compile(r"\d\d:\d\d:\d\d(?: [a-z]{3,4})? (\d{4})\b")  # as in "Mon Mar 2 09:00:12 2026"
 _NOT_ISSUED = re.compile(
     r"\b(?:due|by|until|through|renew\w*|next|expir\w+|period|from|deliver\w*|arriv\w+|fallig\w*|bis)\b[^\t]{0,20}\t?$"
 )
@@ -69,7 +72,10 @@ class Clues:
             return (
                 Clue(read, "another company sent the mail for it", False) if sender.relayed and not is_known else None
             )
-        if certain and (is_known or not (sender.confirmed or sender.relayed)):
+        if certain and name_key(read) in self._copyright() and sender.confirmed and not self._names_a_seller(read):
+            if sender.owns_domain:  # the sender is a brand of that company
+                return None
+        elif certain and (is_known or not (sender.confirmed or sender.relayed)):
             return None
         # A name that merely contains the sender's was cut out of a sentence. Any other may be the real seller.
         rival = certain and not sender.evidence and name_key(sender.name) not in name_key(read)
@@ -143,13 +149,12 @@ class Clues:
         if self.reading.invoice.currency != "USD" or self.reading.is_certain(Field.CURRENCY):
             return None
         text = " ".join([self.heading.sender, *(row.text for row in self.rows)])
-        footer = " ".join(row.text for row in self.rows[-12:])
         if (
-            _IN_THE_US.search(footer)
+            _IN_THE_US.search(text)
             and not _OTHER_DOLLARS.search(text)
             and not self._has_rival(Field.CURRENCY, "USD", _RIVAL)
         ):
-            return Clue("USD", "the sender's address is in the US, and no other dollar is named", True)
+            return Clue("USD", "it has an address in the US, and no other dollar is named", True)
         return None
 
     def _labelled(self, label: re.Pattern[str]) -> Iterator[tuple[str, Clue]]:
@@ -178,7 +183,7 @@ class Clues:
 
     def _printed_days(self, first: date, last: date) -> Iterator[tuple[date, Evidence]]:
         for row in self.rows:
-            found = list(dates_in(row.folded))
+            found = list(dates_in(_TIME_BEFORE_YEAR.sub(lambda time: time[1].ljust(len(time[0])), row.folded)))
             for each in found:
                 is_range = any(
                     other is not each and "\t" not in row.text[min(each.end, other.end) : max(each.start, other.start)]
@@ -188,6 +193,10 @@ class Clues:
                     for day in each.readings.values():
                         if first <= day <= last:
                             yield day, row.evidence(each.start, each.end)
+
+    def _copyright(self) -> str:
+        """The letters of the lines that claim it."""
+        return "".join(word for row in self.rows if _COPYRIGHT.search(row.folded) for word in plain_words(row.text))
 
     def _names_a_seller(self, sender: str) -> bool:
         """A marketplace sends receipts for other sellers."""

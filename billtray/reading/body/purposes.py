@@ -54,9 +54,8 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
     lead = _CONDITION.sub("", text[:_LEAD])
     named = mentions_invoice(subject) or bool(re.search(rf"\b{_BILL}\b", subject) or _SAYS.credit.search(subject))
     cells = (cell for row in rows[:_TITLE_ROWS] for cell in row.folded.split("\t") if len(cell) < 60)
-    titled = any(_TITLE.match(cell) and not _SAYS.fetch.match(cell) for cell in cells) or bool(
-        _SAYS.calls_itself.search(lead)
-    )
+    titled = any(_TITLE.match(cell) and not _SAYS.fetch.match(cell) for cell in cells)
+    titled = titled or bool(_SAYS.calls_itself.search(lead) or _SAYS.serves_as.search(text))
     priced = [row for row in rows if mentions_amount(row.text)]
 
     def says(purpose: Purpose, pattern: re.Pattern[str], *places: str) -> Verdict | None:
@@ -95,7 +94,8 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
                 if named or titled or _SAYS.fetch.search(lead[:300])
                 else Verdict(Purpose.OTHER, "it bills nothing")
             )
-    if not priced or not (named or titled or any(_SAYS.total.search(row.folded) for row in priced)):
+    is_chatter = len(priced) == 1 and not _SAYS.total.search(text) and not titled
+    if is_chatter or not priced or not (named or titled or any(map(_is_a_total, priced))):
         return Verdict(Purpose.OTHER, "it has no total")
     if heading.is_reply:
         purpose = Purpose.DOUBTFUL if _is_itemised(rows, priced) else Purpose.OTHER
@@ -114,6 +114,7 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
             else None
         )
         or says(Purpose.BILL, _SAYS.calls_itself, lead)
+        or says(Purpose.BILL, _SAYS.serves_as, text)
         or Verdict(Purpose.UNTITLED, "it does not say what it is")
     )
 
@@ -121,6 +122,11 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
 def confirms_payment(heading: Heading) -> bool:
     subject = fold(heading.subject)
     return bool(_SAYS.receipt.search(subject) or _SAYS.paid_notice.search(subject))
+
+
+def _is_a_total(row: Row) -> bool:
+    """A label with its amount, and no sentence."""
+    return bool(_SAYS.total.search(row.folded)) and ("\t" in row.text or len(row.words) <= 6)
 
 
 def _is_itemised(rows: Sequence[Row], priced: Sequence[Row]) -> bool:

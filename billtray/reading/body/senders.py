@@ -17,7 +17,7 @@ _DESK = re.compile(
 _RELAY = re.compile(r"(?i)\s*\(?\b(?:via|through|on behalf of|über)\s.*")
 _NAMED_IN_SUBJECT = re.compile(
     r"(?i:\b(?:receipt|invoice|bill|payment|rechnung|beleg|facture|reçu|factuur)\b.{0,30}?\b(?:from|to|von|van)) "
-    r"(?P<name>[^\W\d_a-z][\w&'’.,-]*(?: (?:&|[^\W\d_a-z][\w&'’.,-]*)){0,4})(?! ?\d{1,2}\b)"
+    r"(?P<name>[^\W\d_a-z][\w&'’.,-]*+(?: (?:&|[^\W\d_a-z][\w&'’.,-]*+)){0,4})(?! ?\d{1,2}\b)"
 )
 _FORM = (
     r"(?:Inc|INC|Incorporated|Corp|Corporation|Ltd|LTD|Limited|L\.?L\.?C|LLP|PBC|PLC|plc|GmbH(?: & Co\.? KG)?"
@@ -31,6 +31,7 @@ class Sender(NamedTuple):
     evidence: Evidence | None
     confirmed: bool  # two of the sender's name, its domain, the subject and a printed company name agree
     relayed: bool  # a shop's platform or a payment service sent it, so the seller may be either
+    owns_domain: bool = False
 
 
 def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
@@ -53,7 +54,7 @@ def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
         name = (exact or list(companies))[0]
         return Sender(name, companies[name], not relayed, relayed)
     confirmed = bool(shown.strip() and "@" not in shown and (_owns(brand, domain) or in_subject)) and not companies
-    return Sender(brand, None, confirmed and not relayed, relayed)
+    return Sender(brand, None, confirmed and not relayed, relayed, _owns(brand, domain))
 
 
 def _companies(brand: str, rows: Sequence[Row]) -> Iterator[tuple[str, Evidence]]:

@@ -14,7 +14,7 @@ from billtray.domain.errors import Unreadable
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reasons import Reason
 from billtray.reading.files import MAX_PAGES
-from billtray.reading.office.saved_dates import with_saved_dates
+from billtray.reading.office.rewriting import rewritten
 from billtray.unpack.office import Office, is_locked, office_kind
 
 INSTALL = "sudo apt-get install --no-install-recommends libreoffice-writer-nogui libreoffice-calc-nogui"
@@ -92,7 +92,7 @@ def _checked(data: bytes) -> tuple[Office, bytes]:
         if markup > MAX_MARKUP_BYTES or whole > MAX_UNPACKED_BYTES:
             limits = f"{MAX_MARKUP_BYTES >> 20} MB of text and cells, or {MAX_UNPACKED_BYTES >> 20} MB in all"
             raise Unreadable(Reason.OVER_LIMIT, f"The office document holds more than {limits}.")
-        return kind, with_saved_dates(data, kind)
+        return kind, rewritten(data, kind)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
         raise Unreadable(Reason.BROKEN_FILE, "The office document is damaged or cut short.") from None
 
