@@ -27,7 +27,11 @@ from billtray_cli.samples import Sample, samples
 from billtray_daemon.sweep import sweep
 
 _MARK = "# Made by billtray demo, which empties this folder each time it runs.\n"
-_INVOICE_FILES = (".pdf", ".xml", ".jpg", ".jpeg", ".png", ".tif", ".tiff", ".zip", ".eml")
+_INVOICE_FILES = (
+    *(".pdf", ".xml", ".p7m", ".zip", ".eml"),
+    *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic"),
+    *(".docx", ".xlsx", ".xls", ".odt", ".ods"),
+)
 
 
 def run_demo(folder: Path, files: Path | None) -> None:
