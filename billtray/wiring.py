@@ -142,7 +142,7 @@ class Wiring:
             from billtray.notify.email import TrackerSmtp
             from billtray.tracker.mail import MailTracker
 
-            return MailTracker(settings, TrackerSmtp(settings.smtp).session)
+            return MailTracker(settings, TrackerSmtp(settings.smtp, self.config.microsoft).session)
         if settings.kind == "odoo":
             return cast("OdooTracker", self._odoo)
         from billtray.tracker.http import HttpTracker

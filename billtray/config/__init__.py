@@ -78,13 +78,13 @@ class Config(Section):
         path = mailbox.microsoft.token_cache or info.data["state_dir"] / "microsoft-token.json"
         return mailbox.model_copy(update={"microsoft": mailbox.microsoft.model_copy(update={"token_cache": path})})
 
-    @field_validator("digest")
+    @field_validator("digest", "tracker")
     @classmethod
-    def _has_its_sign_in(cls, digest: DigestSettings, info: ValidationInfo) -> DigestSettings:
+    def _has_its_sign_in(cls, section: Section | None, info: ValidationInfo) -> Section | None:
         lacks_it = "mailbox" in info.data and not getattr(info.data["mailbox"], "microsoft", None)
-        if digest.smtp and digest.smtp.login == "microsoft" and lacks_it:
+        if (smtp := getattr(section, "smtp", None)) and smtp.login == "microsoft" and lacks_it:
             raise ValueError('smtp.login = "microsoft" uses the sign-in of [mailbox.microsoft]; add that section')
-        return digest
+        return section
 
     @property
     def microsoft(self) -> MicrosoftSettings | None:

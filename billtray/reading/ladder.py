@@ -23,7 +23,8 @@ def read(content: Content, context: Context, policy: ReadingPolicy, answer: Answ
         from billtray.reading.body.reading import weigh_mail
 
         context = replace(context, subject=heading.subject, sender=heading.sender)  # not the forwarder's
-        return weigh_mail(read_layout(content, context, policy, answer), content, context, policy)
+        reading = weigh_mail(read_layout(content, context, policy, answer), content, context, policy)
+        return reading if reading.certainly_no_invoice else _completed(reading, content)
     reading = _completed(read_layout(content, context, policy, answer), content)
     looked = answer is not None and answer.from_images and Field.DOCUMENT_TYPE in answer.values
     all_seen = not content.needs_ocr or (looked and len(pictured_pages(content)) == len(content.pages))

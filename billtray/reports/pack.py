@@ -14,9 +14,11 @@ from billtray.reports import register
 from billtray.reports.month import Month, open_row
 from billtray.reports.spreadsheet import to_csv, to_xlsx
 from billtray.store import documents
+from billtray.unpack.office import Office
 
 _OPEN_COLUMNS = ("id", *Invoice().as_json(), "reasons", "owner")
-_SUFFIXES = {"application/xml": ".xml"}  # mimetypes gives .xsl
+# For these, mimetypes gives .xsl, or nothing on a machine without a list of types.
+_SUFFIXES = {"application/xml": ".xml", "image/webp": ".webp"} | {kind: f".{kind.name.lower()}" for kind in Office}
 
 
 def write(db: Connection, month: Month, zone: tzinfo, file: IO[bytes]) -> None:
@@ -26,8 +28,9 @@ def write(db: Connection, month: Month, zone: tzinfo, file: IO[bytes]) -> None:
         for entry in month.entries:
             name = None
             if entry.kind == EntryKind.BOOK:
-                name = f"originals/{file_name(entry, documents.media_type(db, entry.document))}"
-                pack.writestr(name, documents.original(db, entry.document))
+                paper = documents.for_the_books(db, documents.get(db, entry.document))
+                name = f"originals/{file_name(entry, paper.media_type)}"
+                pack.writestr(name, paper.data)
             rows.append(register.shown_with_kind(entry, zone) | {"file": name})
         columns = (*register.HISTORY_COLUMNS, "file")
         # Excel needs the byte-order mark.

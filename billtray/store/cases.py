@@ -15,7 +15,7 @@ from billtray.domain.cases.case import OPEN, Case, State
 from billtray.domain.cases.counting import ended_as_invoice
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
-from billtray.domain.invoice import Field, Invoice, Role, digits_key, number_key, spelled_alike
+from billtray.domain.invoice import DocumentType, Field, Invoice, Role, digits_key, number_key, spelled_alike
 from billtray.domain.mail import MAIL
 from billtray.domain.names import related
 from billtray.domain.orders import Billed, order_key
@@ -111,7 +111,8 @@ def has_arrived(db: Connection, numbers: Sequence[str], statement: Document) -> 
     supplier = statement.invoice.supplier if statement.is_certain(Field.SUPPLIER) else None
     is_invoice = cases.c.first_reason.is_distinct_from(Reason.NOT_AN_INVOICE) | (cases.c.state == State.CLOSED)
     return any(
-        (not supplier or not case.supplier_id or related(supplier, case.invoice.supplier or ""))
+        case.invoice.document_type != DocumentType.OTHER
+        and (not supplier or not case.supplier_id or related(supplier, case.invoice.supplier or ""))
         and any(spelled_alike(number, case.invoice.invoice_number or "") for number in numbers)
         for case in where(db, is_invoice, cases.c.digits_key.in_([digits_key(number) for number in numbers]))
     )

@@ -52,11 +52,11 @@ class Checks:
     def run(self, db: Connection, case: Case) -> Checked:
         """Every check, on the selected document."""
         document = documents.get(db, case.selected)
-        company, company_doubts = self.company_of(db, case, document)
+        company, company_doubts = (None, ()) if document.notice else self.company_of(db, case, document)
         supplier, supplier_doubts = supplier_of(db, self.config, document, case.id)
         linked, unlinked = links.and_unlinked(db, case.id)
         case = replace(case, invoice=remainder(document.invoice, case.id, linked), company=company)
-        statement = statements.doubt_about(db, document)
+        statement = None if document.notice else statements.doubt_about(db, document)
         of_document = [statement] if statement else [*company_doubts, *document.doubts]
         doubts = (*_withdrawn(db, case), *of_document, *supplier_doubts)
         nearby: list[Case] = []

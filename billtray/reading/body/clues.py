@@ -16,7 +16,7 @@ from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, Evidence, Reading
 from billtray.domain.subject import numbers_in
 from billtray.reading.body.rows import Row
-from billtray.reading.body.senders import sender_of
+from billtray.reading.body.senders import owns, sender_of
 
 _RIVAL = 0.6  # the confidence from which another value of the layout rules keeps a field in doubt
 _NUMBER = r"(?: ?(?:#|n[or°]\b\.?|num(?:ber|mer|ero)|id\b|ref(?:erence)?\b))"
@@ -27,7 +27,7 @@ _NUMBER_LABELS = [
         r"invoice|receipt|credit note|rechnungs?-?|belegs?-?|facture|factuur|factura|fattura",
         r"document|bill",
         r"order|(?:transaction|payment|charge)(?! ?:)|bestell|transaktions-?",
-        r"confirmation(?! ?:)",
+        r"(?:confirmation|ride|trip|booking)(?! ?:)",
     )
 ]
 _IDENTIFIER = re.compile(
@@ -35,6 +35,8 @@ _IDENTIFIER = re.compile(
 )
 _IN_A_SENTENCE = re.compile(r"(?i)\b(?:invoice|rechnung|fa[ckt]tuu?r[ae]?) ([^\W_][\w./-]*[^\W_])")
 _MOST_NUMBERS = 40
+_OLDEST = 10  # days by which an invoice may be dated before its mail
+_SMALL_PRINT = re.compile(r"(?i)rights reserved|rechte vorbehalten|droits réservés")
 _COPYRIGHT = re.compile(r"©|\(c\)|copyright")
 _TIME_BEFORE_YEAR = re.compile(r"\d\d:\d\d:\d\d(?: [a-z]{3,4})? (\d{4})\b")  # as in "Mon Mar 2 09:00:12 2026"
 _NOT_ISSUED = re.compile(
@@ -68,17 +70,19 @@ class Clues:
         is_known = any(same_name(read, name) for supplier in context.suppliers for name in supplier.names)
         if not sender or any(same_name(sender.name, own) for own in policy.own_names):
             return None
+        certain = certain and not _SMALL_PRINT.search(read)
         if certain and (same_name(read, sender.name) or name_key(read).startswith(name_key(sender.name))):
             return (
                 Clue(read, "another company sent the mail for it", False) if sender.relayed and not is_known else None
             )
-        if certain and name_key(read) in self._copyright() and sender.confirmed and not self._names_a_seller(read):
-            if sender.owns_domain:  # the sender is a brand of that company
-                return None
-        elif certain and (is_known or not (sender.confirmed or sender.relayed)):
+        is_its_brand = owns(sender.name, sender.domain) and name_key(read) in self._copyright()
+        is_platform = owns(read, sender.domain) and not owns(sender.name, sender.domain)
+        if certain and is_its_brand and not sender.relayed and not self._names_a_seller(read):
+            return None
+        if certain and not is_platform and (is_known or not (sender.confirmed or sender.relayed)):
             return None
         # A name that merely contains the sender's was cut out of a sentence. Any other may be the real seller.
-        rival = certain and not sender.evidence and name_key(sender.name) not in name_key(read)
+        rival = certain and not sender.evidence and not is_platform and name_key(sender.name) not in name_key(read)
         why = f'it sent the mail, which also names "{read[:60]}"' if rival else "the mail's sender or subject names it"
         if not (sender.confirmed or sender.relayed) and self._confidence(Field.SUPPLIER) >= _RIVAL:
             return None
@@ -124,8 +128,9 @@ class Clues:
         if not sent:
             return None
         if self.reading.is_certain(Field.ISSUE_DATE) and read:
-            late = read > sent + timedelta(days=1)
-            return Clue(read.isoformat(), f"the mail was sent before it, on {sent}", False) if late else None
+            # In any language, a mail that repeats an older invoice is likely to be a reminder.
+            fits = -1 <= (sent - read).days <= _OLDEST
+            return None if fits else Clue(read.isoformat(), f"it is printed, but the mail was sent on {sent}", False)
         near = dict(self._printed_days(sent - timedelta(days=2), sent + timedelta(days=1)))
         if len(near) == 1:
             day, evidence = near.popitem()

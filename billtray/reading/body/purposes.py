@@ -103,11 +103,17 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
     return (
         says(Purpose.DOUBTFUL, _SAYS.attached, text)
         or says(Purpose.DOUBTFUL, _SAYS.not_ours, _CONDITION.sub("", text))
+        or says(Purpose.DOUBTFUL, _SAYS.pending, subject, lead)
+        or (None if named else says(Purpose.DOUBTFUL, _SAYS.ahead, lead[:300]))
         or says(Purpose.DOUBTFUL, _SAYS.quote, subject)
         or says(Purpose.DOUBTFUL, _SAYS.shipping, subject)
         or says(Purpose.CREDIT, _SAYS.credit, subject)
         or says(Purpose.DOUBTFUL, _SAYS.refund, subject)
-        or (None if is_receipt else says(Purpose.DOUBTFUL, _SAYS.paid_notice, subject))
+        or (
+            None
+            if is_receipt or _SAYS.calls_itself.search(lead)
+            else says(Purpose.DOUBTFUL, _SAYS.paid_notice, subject)
+        )
         or (
             Verdict(Purpose.BILL, f'its subject is "{heading.subject[:80]}"')
             if named and "statement" not in subject

@@ -14,7 +14,6 @@ from billtray.domain.subject import numbers_in
 from billtray.reading.body.clues import Clue, Clues
 from billtray.reading.body.purposes import Purpose, Verdict, confirms_payment, purpose_of
 from billtray.reading.body.rows import rows_of
-from billtray.reading.relations import with_relations
 
 # Any other doubt is a failed check, which no clue outweighs.
 _FOR_LACK_OF_EVIDENCE = {*UNSURE.values(), Reason.AMBIGUOUS_DATE, Reason.NOT_AN_INVOICE}
@@ -52,7 +51,7 @@ def weigh_mail(reading: Reading, content: Content, context: Context, policy: Rea
     if reading.invoice.document_type == DocumentType.INVOICE and confirms_payment(heading):
         named = tuple(map(Reference, numbers_in(heading.subject)))
         reading = replace(reading, invoice=replace(reading.invoice, role=Role.RECEIPT, refers_to=named))
-    return with_relations(reading, content)
+    return reading
 
 
 def _kind(verdict: Verdict, reading: Reading) -> Clue | None:

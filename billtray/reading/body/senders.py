@@ -31,7 +31,7 @@ class Sender(NamedTuple):
     evidence: Evidence | None
     confirmed: bool  # two of the sender's name, its domain, the subject and a printed company name agree
     relayed: bool  # a shop's platform or a payment service sent it, so the seller may be either
-    owns_domain: bool = False
+    domain: str
 
 
 def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
@@ -42,8 +42,8 @@ def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
         brand = shorter
     named = _NAMED_IN_SUBJECT.search(heading.subject)
     in_subject = named["name"].strip(",.") if named else ""
-    if in_subject and not _begin_alike(in_subject, brand) and not _owns(in_subject, domain):
-        return Sender(in_subject, None, confirmed=False, relayed=True)
+    if in_subject and not _begin_alike(in_subject, brand) and not owns(in_subject, domain):
+        return Sender(in_subject, None, confirmed=False, relayed=True, domain=domain)
     brand = re.sub(r"(?i)\.(?:com|net|org|io|de|co\.uk)$", "", brand or in_subject) or _label_of(domain)
     if len(name_key(brand)) < 2:
         return None
@@ -52,9 +52,9 @@ def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
     exact = [name for name in companies if same_name(name, brand)]
     if exact or len({name_key(name) for name in companies}) == 1:
         name = (exact or list(companies))[0]
-        return Sender(name, companies[name], not relayed, relayed)
-    confirmed = bool(shown.strip() and "@" not in shown and (_owns(brand, domain) or in_subject)) and not companies
-    return Sender(brand, None, confirmed and not relayed, relayed, _owns(brand, domain))
+        return Sender(name, companies[name], not relayed, relayed, domain)
+    confirmed = bool(shown.strip() and "@" not in shown and (owns(brand, domain) or in_subject)) and not companies
+    return Sender(brand, None, confirmed and not relayed, relayed, domain)
 
 
 def _companies(brand: str, rows: Sequence[Row]) -> Iterator[tuple[str, Evidence]]:
@@ -77,7 +77,8 @@ def _begin_alike(one: str, other: str) -> bool:
     return len(short) > 1 and long.startswith(short)
 
 
-def _owns(brand: str, domain: str) -> bool:
+def owns(brand: str, domain: str) -> bool:
+    """Whether the domain is named after it."""
     key, label = name_key(brand), name_key(_label_of(domain))
     return key == label or (len(key) > 3 and key in label) or (len(label) > 3 and key.startswith(label))
 

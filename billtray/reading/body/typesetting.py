@@ -20,6 +20,7 @@ _LEADING = 1.35
 _GUTTER = 14.0  # between columns; wide enough that the layout rules take them for two cells
 _NARROWEST = 20.0
 _LONGEST_WORD = 90  # letters; a longer one is an address, and is broken
+_PER_PERIOD = re.compile(r"(?:(?<=\d[.,]\d\d)|(?<=€))/(?=[^\W\d])")  # "7.99/month" would not be read as an amount
 
 
 class Line(NamedTuple):
@@ -134,7 +135,7 @@ def _wrapped(paragraph: Paragraph, width: float) -> Iterator[list[tuple[str, flo
     space = _width(" ", paragraph.style)
     row: list[tuple[str, float, float]] = []
     end = 0.0
-    for spaces, text in re.findall(rf"(\s*)(\S{{1,{_LONGEST_WORD}}})", paragraph.text):
+    for spaces, text in re.findall(rf"(\s*)(\S{{1,{_LONGEST_WORD}}})", _PER_PERIOD.sub(" /", paragraph.text)):
         length = min(_width(text, paragraph.style), max(width, _NARROWEST))
         begin = end + space * len(spaces)
         if begin + length > width + 1:

@@ -71,8 +71,9 @@ def microsoft(
     if config.mailbox.kind != "imap" or not (settings := config.microsoft):
         raise BilltrayError("The config has no [mailbox.microsoft]. Add it as docs/microsoft.md says, or run init.")
     _show_lines_at_once()
-    smtp = config.digest.smtp
-    services = [Service.MAILBOX, *([Service.EMAIL] if smtp and smtp.login == "microsoft" else [])]
+    servers = (getattr(section, "smtp", None) for section in (config.digest, *config.trackers))
+    sends_mail = any(smtp and smtp.login == "microsoft" for smtp in servers)
+    services = [Service.MAILBOX, *([Service.EMAIL] if sends_mail else [])]
     if settings.client_secret:
         print("The app signs in by itself, with its secret.")
     elif device_code:

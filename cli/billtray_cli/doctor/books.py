@@ -46,7 +46,7 @@ def _tracker(patient: Patient, company: str | None) -> Findings:
     elif settings.kind == "odoo":
         yield from _odoo(patient, settings, company)
     else:
-        yield ok(MailTracker(settings, TrackerSmtp(settings.smtp).session).check())
+        yield ok(MailTracker(settings, TrackerSmtp(settings.smtp, config.microsoft).session).check())
     if len(sharing) > 1 and not (settings.kind == "http" and "company" in settings.placeholders):
         yield warn(f"It cannot tell {' from '.join(sharing)}. Give each a tracker of its own under [companies].")
 

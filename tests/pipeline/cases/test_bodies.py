@@ -1,6 +1,7 @@
 """Invoices in a mail's own text, and mails that only speak of one."""
 
 from datetime import timedelta
+from zipfile import ZipFile
 
 import pytest
 
@@ -63,11 +64,14 @@ def test_voiding_the_accepted_one_takes_the_trust_back(office):
     assert reasons(office)[1] == ["first_body_invoice"]
 
 
-def test_the_tracker_gets_a_pdf_and_the_original_is_the_mail(office, tracker):
+def test_the_tracker_and_the_months_pack_get_a_pdf_and_the_original_is_the_mail(office, tracker):
     office.configure(tracker=tracker.config | {"attach_document": True})
     receive(office, raw := body())
     accept(office)
     assert b'filename="Your invoice.pdf"' in tracker.posts[0].raw and b"%PDF-" in tracker.posts[0].raw
+    office.run("month", f"{ISSUED:%Y-%m}", "--zip", pack := office.folder / "pack.zip")
+    with ZipFile(pack) as files:
+        assert files.read(next(name for name in files.namelist() if name.endswith(".pdf"))).startswith(b"%PDF-")
     with office.wiring.store.read() as db:
         assert documents.original(db, office.case(1)["selected"]) == raw
 

@@ -14,7 +14,7 @@ from billtray.reading.reader import Reader
 from billtray.store import mails
 from tests.support import einvoices, scans
 from tests.support.invoices import ISSUED, invoice_lines, invoice_pdf, text_pdf, unsure_pdf
-from tests.support.mails import make_docx, make_mail
+from tests.support.mails import make_mail
 
 SUPPLIER = "Northwind Paper Ltd"
 TERMS = text_pdf(["General Terms and Conditions", "1. These terms govern every sale.", "2. Title passes on payment."])
@@ -142,7 +142,7 @@ def test_every_kind_of_mail_ends_under_one_label_with_a_reason(any_office):
     any_office.deliver("a quote", QUOTE)
     any_office.deliver("with terms", invoice_pdf("A-3"), TERMS)
     any_office.deliver("with the same terms", TERMS, invoice_pdf("A-4"))
-    any_office.deliver("one of each", invoice_pdf("A-5"), ("invoice.docx", make_docx("Invoice 6, total 9.00")))
+    any_office.deliver("one of each", invoice_pdf("A-5"), ("invoice.rtf", rb"{\rtf1 Invoice 6, total 9.00}"))
     any_office.site.mark_read("broken")
     any_office.sweep()
     expected = {

@@ -48,8 +48,8 @@ def test_a_withdrawn_case_is_listed_only_when_asked_for(ana, office):
 def test_text_from_a_mail_stays_text_on_every_page(ana, office):
     office.deliver(MARKUP, (MARKUP + ".html", unsure_pdf("M-2")), sender='"<b id=sent>" <a@supplier.example>')
     mail = EmailMessage()
-    mail["Subject"] = "Your invoice"
-    mail.set_content(f"<p>Invoice 55, total 20.00 EUR</p>{MARKUP}&lt;b id=sent&gt;", subtype="html")
+    mail["Subject"] = "Your quote"
+    mail.set_content(f"<p>Quote 55, total 20.00 EUR</p>{MARKUP}&lt;b id=sent&gt;", subtype="html")
     office.site.deliver(mail.as_bytes())
     office.sweep()
     ana.open("/cases/1").press("Accept", supplier=MARKUP, invoice_number="=1+1")
@@ -59,7 +59,7 @@ def test_text_from_a_mail_stays_text_on_every_page(ana, office):
         assert ana.open(path).status == 200
         assert not ana.page.select("#sent, script[src='/x.js'], script:not([src]), style, [style]"), path
         assert "default-src 'none'" in ana.response.headers["Content-Security-Policy"]
-    assert "Invoice 55, total 20.00 EUR" in ana.open(f"/mail/{office.mail('Your invoice')['id']}").texts("pre")[0]
+    assert "Quote 55, total 20.00 EUR" in ana.open(f"/mail/{office.mail('Your quote')['id']}").texts("pre")[0]
     assert "'=1+1" in ana.client.get("/register.csv").text
     original = ana.client.get(f"/documents/{office.cases()[0]['selected']}")
     disposition = original.headers["Content-Disposition"]
