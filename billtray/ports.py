@@ -89,6 +89,9 @@ class Tracker(Protocol):
     def is_repeatable(self, request: Request) -> bool:
         """Whether the tracker saves nothing twice if it gets this request twice."""
 
+    def probe(self) -> None:
+        """Raises ServiceDown if it is plainly down. Changes nothing."""
+
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         """`reference` is that of the case's booking. Raises ServiceDown only if the tracker certainly saved nothing."""
 

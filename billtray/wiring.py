@@ -135,16 +135,24 @@ class Wiring:
 
     @cached_property
     def tracker(self) -> Tracker:
-        settings = self.config.tracker
-        if not settings or self.config.dry_run:  # a dry run fills a register of its own
-            return Register()
+        # A dry run fills a register of its own.
+        return (None if self.config.dry_run else self._configured_tracker) or Register()
+
+    @property
+    def rehearsed_tracker(self) -> Tracker | None:
+        return self._configured_tracker if self.config.dry_run and not self._odoo else None
+
+    @cached_property
+    def _configured_tracker(self) -> Tracker | None:
+        if not (settings := self.config.tracker):
+            return None
         if settings.kind == "mail":
             from billtray.notify.email import TrackerSmtp
             from billtray.tracker.mail import MailTracker
 
             return MailTracker(settings, TrackerSmtp(settings.smtp, self.config.microsoft).session)
         if settings.kind == "odoo":
-            return cast("OdooTracker", self._odoo)
+            return self._odoo
         from billtray.tracker.http import HttpTracker
 
         return self._open(HttpTracker(settings))

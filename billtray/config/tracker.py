@@ -15,7 +15,7 @@ from billtray.domain.invoice import Invoice
 PLACEHOLDER = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")  # {name} or {name:number}
 _VALUES = (
     *Invoice().as_json(),
-    *("file", "sure", "reasons", "method", "tax_id", "bank_accounts"),
+    *("file", "sure", "reasons", "method", "tax_id", "bank_accounts", "supplier_name"),
     *("mail_sender", "mail_subject", "mail_date", "mail_link"),
     *("signed_net", "signed_tax", "signed_total", "lines", "company", *CODE_NAMES),
 )

@@ -7,7 +7,7 @@ from datetime import date
 from enum import Enum, auto
 
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.invoice import DocumentType, Field, Invoice, Role, as_text, number_key
+from billtray.domain.invoice import DocumentType, Field, Invoice, Role, as_text, number_key, spelled_alike
 from billtray.domain.names import legal_forms_differ, related, same_name
 from billtray.domain.reading import Reading, Supplier
 from billtray.domain.suppliers import called, new_accounts
@@ -63,7 +63,9 @@ def _equal(ours: object, theirs: object) -> Agreement:
 
 
 def _number(row: KnownInvoice, invoice: Invoice) -> Agreement:
-    return _equal(number_key(row.invoice_number), invoice.invoice_number and number_key(invoice.invoice_number))
+    number = invoice.invoice_number
+    read = _equal(number_key(row.invoice_number), number and number_key(number))
+    return UNCLEAR if read is OTHER and row.digits_only and spelled_alike(row.invoice_number, number or "") else read
 
 
 def _kind(row: KnownInvoice, invoice: Invoice) -> Agreement:
@@ -130,6 +132,8 @@ class TextComparer:
         )
 
     def _number(self, row: KnownInvoice, read: Agreement, total: Agreement) -> Agreement:
+        if row.digits_only and read is not OTHER:
+            return UNCLEAR if read is SILENT else read
         if own := self.reading.invoice.invoice_number:
             # A subject often leaves out the letters of the series: "SI No. 004512" for SI-004512.
             shorter, longer = sorted((number_key(own), number_key(row.invoice_number)), key=len)

@@ -75,6 +75,13 @@ def is_full_match(row: KnownInvoice, invoice: Invoice, supplier: Supplier | None
     return _all_agrees(compare_values(row, invoice, supplier, number_may_be_misread=False))
 
 
+def may_be_our_post(row: KnownInvoice, invoice: Invoice, supplier: Supplier | None) -> bool:
+    """For an invoice that we have sent. A row that was not there before needs only the digits of its number."""
+    if row.digits_only and spelled_alike(row.invoice_number, invoice.invoice_number or ""):
+        row = replace(row, invoice_number=invoice.invoice_number or "")
+    return is_full_match(row, invoice, supplier)
+
+
 def _weightiest(verdicts: list[Verdict]) -> Verdict:
     # Our own case knows the order and the bank account, so it overrules the tracker's copy of the same invoice.
     revised = {
@@ -94,7 +101,8 @@ def _weightiest(verdicts: list[Verdict]) -> Verdict:
 
 def _all_agrees(held: Comparison) -> bool:
     essentials = (held.number, held.kind, held.supplier, held.total)
-    return all(each is SAME for each in essentials) and held.day in (SAME, SILENT) and not held.changes
+    is_plain = not held.changes and not held.row.flaw
+    return all(each is SAME for each in essentials) and held.day in (SAME, SILENT) and is_plain
 
 
 def _uncontradicted(held: Comparison) -> bool:
@@ -123,12 +131,14 @@ def _match(held: Comparison, today: date, trust_number: bool) -> Match:
         goods = tuple(line.description for line in held.invoice.lines)
         reprinted = same_bill and row.case_id is not None and not (goods and row.goods and goods != row.goods)
         return Match.POSSIBLE if reprinted or (only_the_year and came_together) else Match.NONE
-    if _all_agrees(held) or (trust_number and _uncontradicted(held)):
+    if _all_agrees(held) or (trust_number and _uncontradicted(held) and not row.flaw):
         return Match.DUPLICATE
     if held.supplier is OTHER:
         return Match.POSSIBLE if held.total in (SAME, UNCLEAR) else Match.NONE
     # On an undated row, another date than the one we posted may as well be next year's rent.
     other_date = held.day is OTHER and row.issue_date is not None
+    if held.number is UNCLEAR and row.digits_only:
+        return Match.POSSIBLE
     if held.supplier is SAME and (held.total is OTHER or other_date or held.changes):
         return Match.REVISION
     return Match.POSSIBLE
@@ -152,7 +162,7 @@ def _explain(match: Match, held: Comparison) -> str:
     original = f"{row.invoice_number}{f' from {row.supplier}' if row.supplier else ''} ({where})"
     if match == Match.DUPLICATE:
         return f"Known already as {original}."
-    differences = []
+    differences = [row.flaw] if row.flaw else []
     for what, agreement, ours, theirs in (
         ("number", held.number, invoice.invoice_number, row.invoice_number),
         ("type", held.kind, invoice.document_type, row.document_type or "invoice"),

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from billtray.domain.books.tracker import KnownInvoice
 from billtray.domain.labels import Label, label_of
 from billtray.domain.reasons import Reason
-from billtray.domain.steps import Step
+from billtray.domain.steps import Lane, Step
 
-STRIKES = 3  # crashes or time-outs on one document before it is an ERROR
+STRIKES = 3  # failures of one item before it is set aside, or of different ones before the service is blamed
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +75,8 @@ class Task:
     not_before: datetime | None
     claim: str | None  # new with every claim, so that a worker that lost one cannot commit
     claimed_at: datetime | None
+    tried_at: datetime | None
+    lane: Lane
 
 
 def outcome_of(deliveries: Sequence[MailFile]) -> tuple[Label, Reason, str]:

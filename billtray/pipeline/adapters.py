@@ -46,6 +46,10 @@ class Adapters(Protocol):
     def accounting(self) -> Accounting | None: ...
 
     @property
+    def rehearsed_tracker(self) -> Tracker | None:
+        """The one that a dry run would post to. It is only asked for plans, so Odoo is not one."""
+
+    @property
     def orders(self) -> "OrderSource | None": ...
 
     def model(self, url: str) -> Model: ...

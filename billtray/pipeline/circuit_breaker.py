@@ -1,14 +1,14 @@
 """Calling a service that may be down: one failure is remembered, so that a burst of mail waits for it once."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
 
 from billtray.config import Config
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.errors import LoginRefused, Service, ServiceDown
+from billtray.domain.errors import Declined, LoginRefused, Service, ServiceDown
 from billtray.domain.orders import OrderBook
-from billtray.domain.queue import back_off
+from billtray.domain.queue import STRIKES, back_off
 from billtray.pipeline.adapters import Adapters
 from billtray.store import outages
 
@@ -53,22 +53,24 @@ class CircuitBreaker:
             yield
         except ServiceDown as down:
             self.failed(name, down)
-            raise ServiceDown(service, down.message, down.retry_after, down.needs_person) from None
+            down.service = service
+            raise
         if outage:
             with self._adapters.store.write() as db:
                 outages.ended(db, name)
 
-    def failed(self, name: str, down: ServiceDown, *, hold_after: int = 1) -> None:
+    def failed(self, name: str, down: ServiceDown) -> None:
+        """A failure that may be one item's holds the service only if the next items fail too."""
         name = self.name_of(name)
         with self._adapters.store.write() as db:
             earlier = outages.current(db).get(name)
             failures = earlier.failures + 1 if earlier else 1
             every = self._adapters.config.poll.every
+            holds = failures >= STRIKES or not isinstance(down, Declined)
             pause = max(
                 every * min(2**failures, _MOST_POLLS_SKIPPED) if isinstance(down, LoginRefused) else timedelta(),
-                back_off(failures, every) if failures >= hold_after else timedelta(),
+                max(back_off(failures, every), _SHORTEST_PAUSE.get(name, timedelta())) if holds else timedelta(),
                 min(down.retry_after or timedelta(), _LONGEST_PAUSE),
-                _SHORTEST_PAUSE.get(name, timedelta()),
             )
             outages.failed(db, name, down.message, pause, needs_person=down.needs_person)
 
@@ -78,13 +80,16 @@ class CircuitBreaker:
         with self.calling(Service.ORDERS, even_if_down=even_if_down):
             return self._adapters.orders.current()
 
-    def ask_tracker(self, number: str) -> list[KnownInvoice] | None:
-        """The tracker's rows with this number, by lookup_url or else the SQL query. None if there is neither."""
-        for service, lookup in (
-            (Service.LOOKUP, self._adapters.tracker_lookup),
-            (Service.DATABASE, self._adapters.database),
-        ):
-            if lookup:
-                with self.calling(service):
-                    return lookup.find(number)
-        return None
+    def ask_tracker(self, number: str, *, both: bool = True) -> list[KnownInvoice] | None:
+        """The tracker's rows with this number, by lookup_url and by the SQL query. None if there is neither.
+
+        Beside lookup_url, a database that is down is passed over.
+        """
+        adapters, rows = self._adapters, None
+        if adapters.tracker_lookup:
+            with self.calling(Service.LOOKUP):
+                rows = adapters.tracker_lookup.find(number)
+        if adapters.database and (both or rows is None):
+            with nullcontext() if rows is None else suppress(ServiceDown), self.calling(Service.DATABASE):
+                rows = [*(rows or ()), *adapters.database.find(number)]
+        return rows

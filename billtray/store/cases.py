@@ -118,6 +118,11 @@ def has_arrived(db: Connection, numbers: Sequence[str], statement: Document) -> 
     )
 
 
+def with_digits(db: Connection, numbers: Iterable[str]) -> list[Case]:
+    """Those whose numbers have the digits of one of these, whatever their letters."""
+    return where(db, cases.c.digits_key.in_([digits_key(number) for number in numbers]))
+
+
 def nearby(db: Connection, document: Document, supplier_id: int | None) -> list[Case]:
     """The cases that a document may repeat or belong to, oldest first.
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, exists, select, type_coerce
 
 from billtray.clock import now
 from billtray.domain.books.entries import Entry, EntryKind, How
+from billtray.domain.invoice import DocumentType
 from billtray.store.rows import columns_of, insert, values_of
 from billtray.store.tables import entries, periods
 
@@ -33,10 +34,11 @@ def add(db: Connection, entry: Entry) -> Entry:
     return replace(entry, id=insert(db, entries, **values))
 
 
-def last_in_tracker(db: Connection, company: str | None) -> Entry | None:
-    """The company's last standing booking that the tracker itself confirmed."""
+def last_in_tracker(db: Connection, company: str | None, kind: DocumentType | None) -> Entry | None:
+    """The company's last standing booking of this kind that the tracker itself confirmed."""
+    of_kind = type_coerce(entries.c.invoice, Text).contains(f'"document_type":"{kind}"')
     theirs = _ENTRIES.where(STANDS, entries.c.how != How.BY_HAND, entries.c.company.is_not_distinct_from(company))
-    row = db.execute(theirs.order_by(entries.c.id.desc()).limit(1)).first()
+    row = db.execute(theirs.where(of_kind).order_by(entries.c.id.desc()).limit(1)).first()
     return Entry(*row) if row else None
 
 

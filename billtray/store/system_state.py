@@ -1,7 +1,9 @@
 """Single values about the running system, such as the last good poll or a pause."""
 
+import json
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -21,6 +23,8 @@ class StateKey(StrEnum):
     RESTORED_AT = "restored_at"  # when the last restore was done
     RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again
     BOOKS_FOLLOWED = "books_followed"  # when the accounting software was last asked for payments
+    REFUSALS = "refusals"  # the latest that were alike, since the tracker last took an invoice
+    GIVES_REFERENCES = "gives_references"  # hashes of the trackers' addresses that have answered with one
     ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
 
 
@@ -34,7 +38,13 @@ def moment(db: Connection, name: StateKey) -> datetime | None:
     return datetime.fromisoformat(value) if value else None
 
 
-def record(db: Connection, name: StateKey, value: str | datetime) -> None:
+def items(db: Connection, name: StateKey) -> list[Any]:
+    return list(json.loads(get(db, name) or "[]"))
+
+
+def record(db: Connection, name: StateKey, value: str | datetime | list[Any]) -> None:
+    if isinstance(value, list):
+        value = json.dumps(value)
     put(db, facts, name=name.value, value=value if isinstance(value, str) else value.isoformat())
 
 

@@ -142,6 +142,11 @@ def advance(db: Connection, task: Task, step: Step) -> Task | None:
     return None
 
 
+def put_last(db: Connection, task: Task) -> None:
+    last = db.scalar(select(func.max(tasks.c.rank)).where(tasks.c.lane == task.lane))
+    change(db, tasks.c.id, task.id, rank=(last or now()) + timedelta(milliseconds=1))
+
+
 def wake(db: Connection, task: Task) -> None:
     """The case that it waited for has ended."""
     change(db, tasks.c.id, task.id, not_before=None, case_id=None)

@@ -8,9 +8,9 @@ from psycopg.rows import DictRow, dict_row
 
 from billtray.config.duplicates import DuplicatesSettings
 from billtray.domain.books.tracker import KnownInvoice
-from billtray.domain.errors import BilltrayError, Service
+from billtray.domain.errors import BilltrayError, Declined, Service
 from billtray.read_only import ReadOnlyDatabase
-from billtray.tracker.rows import COLUMNS, NotUnderstood, digits_of, fields_of, row_of
+from billtray.tracker.rows import COLUMNS, NotUnderstood, digits_of, fields_of, row_by_digits, row_of
 
 T = TypeVar("T")
 Cursor = psycopg.Cursor[DictRow]
@@ -60,9 +60,10 @@ class SqlLookup:
         try:
             if len(records) > _MAX_ROWS:
                 raise NotUnderstood(f"gives over {_MAX_ROWS} rows for one number")
-            return [row_of(fields, self._number_of(fields, number)) for fields in map(fields_of, records)]
+            return [self._row(fields, number) for fields in map(fields_of, records)]
         except NotUnderstood as error:
-            raise self._database.down(f"duplicates.query {error}. Mend the query or that record.") from None
+            message = f"duplicates.query {error}. Mend the query or that record."
+            raise Declined(Service.DATABASE, message, needs_person=True) from None
 
     def check(self) -> str:
         """Prove that the query runs, that the role cannot write, and that it sees every row."""
@@ -71,9 +72,10 @@ class SqlLookup:
     def close(self) -> None:
         """Nothing stays open."""
 
-    def _number_of(self, fields: dict[str, object], asked: str) -> str:
-        """A tracker that is asked by digits spells its numbers otherwise, so its spelling cannot be compared."""
-        return asked if "%(digits)s" in self._query else str(fields["invoice_number"] or asked)
+    def _row(self, fields: dict[str, object], asked: str) -> KnownInvoice:
+        if "%(digits)s" in self._query:
+            return row_by_digits(fields, asked)
+        return row_of(fields, str(fields["invoice_number"] or asked))
 
     def _records(self, cursor: Cursor, number: str) -> list[DictRow]:
         values = {"number": number.replace("\0", ""), "digits": digits_of(number) or None}

@@ -2,16 +2,20 @@
 
 import json
 import re
-from contextlib import closing
+from collections.abc import Mapping
+from contextlib import closing, suppress
 from typing import Any
 
 from billtray.config.tracker import TrackerSettings
 from billtray.domain.books.tracker import Book, ByHand, Reply, Request, Response, Reverse
 from billtray.domain.documents import Hold
 from billtray.domain.mail import Attachment
-from billtray.tracker.link import HttpReply, Link, NoReply, down
+from billtray.domain.names import related
+from billtray.domain.reasons import Reason
+from billtray.tracker.link import GATEWAY_FAILURES, HttpReply, Link, NoReply, down
 from billtray.tracker.lookup import HttpLookup
 from billtray.tracker.mapping import at, body_of, lacking_codes
+from billtray.tracker.rows import NotUnderstood, fields_of, row_of
 
 _ANY_ID = re.compile(r'(?i)"(?:(?:invoice|bill|record)_?)?id"\s*:\s*(?:[1-9]|"[^"])')
 
@@ -34,6 +38,12 @@ class HttpTracker:
 
     def confirm(self, key: str, request: Request) -> None:
         return None
+
+    def probe(self) -> None:
+        with suppress(NoReply):  # some servers hang up on a HEAD
+            response = self._link.request("HEAD", self._settings.url)
+            if response.status in GATEWAY_FAILURES:
+                raise down(f"The tracker answers {response.status}. See its own log.")
 
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         body = request.body
@@ -87,7 +97,11 @@ class HttpTracker:
     def _response(self, response: HttpReply, body: str) -> Response:
         said = self._link.quote(response, "tracker.url")
         reference = _reference(at(response.data, self._settings.reference))
-        if self._says_duplicate(response, body):
+        says_duplicate = self._says_duplicate(response, body)
+        record = at(response.data, self._settings.reference.rpartition(".")[0])
+        if (says_duplicate or response.status == 200) and _is_another_invoice(record, json.loads(body)):
+            return Response(Reply.REFUSED, reference, said, Reason.TRACKER_REFUSED_NUMBER)
+        if says_duplicate:
             return Response(Reply.ALREADY_THERE, reference, said)
         # A 409 may mean that the first try is still running, and many servers redirect after they have saved.
         if response.status == 409 or response.status // 100 not in (2, 4):
@@ -115,6 +129,17 @@ class HttpTracker:
         if when and when.field:
             return str(at(response.data, when.field)).casefold() == str(when.equals).casefold()
         return False
+
+
+def _is_another_invoice(record: object, sent: Mapping[str, object]) -> bool:
+    """Whether the record in a reply has another supplier and another total than were sent."""
+    if isinstance(record, dict):
+        with suppress(NotUnderstood):
+            ours, theirs = row_of(fields_of(sent), ""), row_of(fields_of(record), "")
+            if ours.supplier and theirs.supplier and ours.total and theirs.total:
+                is_a_name = all(any(map(str.isalpha, row.supplier or "")) for row in (ours, theirs))
+                return is_a_name and ours.total != theirs.total and not related(ours.supplier, theirs.supplier)
+    return False
 
 
 def _unescaped(text: str) -> str:

@@ -8,7 +8,7 @@ from billtray.domain.errors import BilltrayError, Declined, Service, ServiceDown
 from billtray.domain.invoice import number_key
 from billtray.tracker.link import GATEWAY_FAILURES, Link
 from billtray.tracker.mapping import at
-from billtray.tracker.rows import NotUnderstood, digits_of, fields_of, row_of
+from billtray.tracker.rows import NotUnderstood, digits_of, fields_of, row_by_digits, row_of
 
 _USUAL_LISTS = ("", "results", "data", "items", "invoices", "records", "value")
 _UNUSED_NUMBER = "1907253641"  # digits that fit an integer column
@@ -24,7 +24,7 @@ class HttpLookup:
         self._known_to_filter = False
 
     def find(self, number: str) -> list[KnownInvoice]:
-        key = digits_of if "{digits}" in self._url else number_key
+        key, row = (digits_of, row_by_digits) if "{digits}" in self._url else (number_key, row_of)
         if not key(number):
             return []  # nothing to ask for; and "" or ".." would ask another address
         try:
@@ -32,7 +32,7 @@ class HttpLookup:
             if any(record["invoice_number"] is None for record in records):
                 self._prove_that_it_filters()
             return [
-                row_of(record, number)
+                row(record, number)
                 for record in records
                 if record["invoice_number"] is None or key(str(record["invoice_number"])) == key(number)
             ]

@@ -44,6 +44,9 @@ class MailTracker:
     def is_repeatable(self, request: Request) -> bool:
         return False
 
+    def probe(self) -> None:
+        """A server that is down says so before the mail goes out."""
+
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         message = self._message(key, request, document)
         try:

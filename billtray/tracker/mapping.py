@@ -27,6 +27,7 @@ def body_of(change: Book, settings: TrackerSettings) -> str:
     found = re.search(settings.subject_pattern or "", origin.subject[:MAX_SUBJECT])
     values = {
         **extracted,
+        "supplier_name": change.supplier.name or change.invoice.supplier,
         "tax_id": reading.invoice.tax_id,
         "bank_accounts": list(reading.invoice.bank_accounts),
         "mail_sender": origin.sender,

@@ -17,5 +17,8 @@ class Register:
     def confirm(self, key: str, request: Request) -> None:
         return None
 
+    def probe(self) -> None:
+        """It is never down."""
+
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         raise AssertionError("The register plans no request.")

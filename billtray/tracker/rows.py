@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime
 from decimal import Decimal
 
 from billtray.domain.books.tracker import KnownInvoice
@@ -40,17 +41,28 @@ def fields_of(record: Mapping[str, object]) -> dict[str, object]:
 
 def row_of(fields: Mapping[str, object], number: str) -> KnownInvoice:
     texts = {field: _text(field, value) for field, value in fields.items()}
-    total = _total(texts["total"]) if texts["total"] else None
+    total, issued, flaws = None, None, []
+    if texts["total"] and (total := _total(texts["total"])) is None:
+        flaws.append(f"its total {texts['total'][:40]!r} is not an amount")
+    if texts["issue_date"] and (issued := _day(texts["issue_date"])) is None:
+        flaws.append(f"its date {texts['issue_date'][:40]!r} is not a date like 2026-03-09")
     currency = (texts["currency"] or "").upper()
     return KnownInvoice(
         reference=texts["id"],
         invoice_number=number,
         supplier=texts["supplier"],
         total=None if total is None else abs(total),
-        issue_date=_moment(texts["issue_date"]).date() if texts["issue_date"] else None,
+        issue_date=issued,
         document_type=_document_type(texts["document_type"] or "", total),
         currency=currency if re.fullmatch("[A-Z]{3}", currency) else None,
+        flaw=" and ".join(flaws),
     )
+
+
+def row_by_digits(fields: Mapping[str, object], asked: str) -> KnownInvoice:
+    """It keeps its own number, since CEB-12 and MNL-12 have the same digits."""
+    number = _text("invoice_number", fields["invoice_number"]) or digits_of(asked) or asked
+    return replace(row_of(fields, number), digits_only=not any(map(str.isalpha, number)))
 
 
 def _text(field: str, value: object) -> str | None:
@@ -59,20 +71,20 @@ def _text(field: str, value: object) -> str | None:
     return None if value is None or value is False else str(value).strip() or None
 
 
-def _total(text: str) -> Decimal:
+def _total(text: str) -> Decimal | None:
     if re.fullmatch(r"-?\d{1,15}(\.\d+)?", text):
         return with_cents(round(Decimal(text), 4))  # drops a float's noise
     money = re.fullmatch(r"\D*(\d[\d.,'’ ]*?)\D*", " ".join(text.split()))
     if not money or (amount := amount_of(money[1])) is None:
-        raise NotUnderstood(f"gives {text[:40]!r} as a total, which is not an amount")
+        return None
     return -amount if re.search(r"[(−]|(?<![.,])-", text) else amount
 
 
-def _moment(text: str) -> datetime:
+def _day(text: str) -> date | None:
     try:
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(text).date()
     except ValueError:
-        raise NotUnderstood(f"gives {text[:40]!r} as an issue date, where a date like 2026-03-09 is needed") from None
+        return None
 
 
 def _document_type(name: str, total: Decimal | None) -> DocumentType | None:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -12,7 +13,7 @@ from sqlalchemy.exc import IntegrityError
 
 from billtray.clock import now
 from billtray.domain.books.posts import Post, PostState
-from billtray.domain.cases.case import Case, State, WaitsOn
+from billtray.domain.cases.case import Case
 from billtray.domain.errors import StoreDown
 from billtray.domain.invoice import Invoice
 from billtray.domain.steps import Lane, Step
@@ -40,7 +41,8 @@ def queue(store, *ages):
 
 
 def new_case(db, invoice, moment):
-    return cases.add(db, Case(0, State.READY, (), "sha", invoice, None, None, WaitsOn.US, moment, moment))
+    opened = cases.add(db, Case(0, "sha", invoice, moment, moment))
+    return cases.save(db, replace(opened, invoice=invoice), opened)
 
 
 def test_the_oldest_task_is_claimed_first(store):
@@ -93,9 +95,9 @@ def test_a_lock_has_one_holder(store):
 def test_a_key_can_be_posted_under_once(store):
     with store.write() as db:
         first, second = (new_case(db, Invoice(), now()) for _ in range(2))
-        posts.add(db, Post("key", first.id, "{}", PostState.SENDING, 1, now(), now()))
+        posts.add(db, Post("key", first.id, "", "{}", PostState.SENDING, 1, now(), now()))
     with pytest.raises(IntegrityError), store.write() as db:
-        posts.add(db, Post("key", second.id, "{}", PostState.SENDING, 1, now(), now()))
+        posts.add(db, Post("key", second.id, "", "{}", PostState.SENDING, 1, now(), now()))
 
 
 def test_money_times_and_odd_text_come_back_as_they_went_in(store):

@@ -35,9 +35,9 @@ def test_rows_are_found_by_number_and_the_number_stays_text(books):
     assert lookup(books).find("O'Neil 100%\0") == []
 
 
-def test_a_row_found_by_digits_has_the_number_asked_for(books):
+def test_a_row_found_by_digits_keeps_its_own_number(books):
     by_digits = lookup(books, query="SELECT id, number FROM invoices WHERE number = %(digits)s")
-    assert by_digits.find("SI-004512") == [KnownInvoice("2", "SI-004512")]
+    assert by_digits.find("SI-004512") == [KnownInvoice("2", "4512", digits_only=True)]
     assert by_digits.find("none") == []
 
 
@@ -53,6 +53,8 @@ def test_a_number_that_an_integer_column_cannot_hold_is_not_in_it(books):
         ("1234.5::numeric::money AS total", {"total": Decimal("1234.50")}),
         ("'1.234,50 €' AS total", {"total": Decimal("1234.50")}),
         ("'($5.00)' AS total", {"total": 5, "document_type": DocumentType.CREDIT_NOTE}),
+        ("'TBC' AS total", {"flaw": "its total 'TBC' is not an amount"}),
+        ("'soon' AS issue_date", {"flaw": "its date 'soon' is not a date like 2026-03-09"}),
         ("-5 AS total", {"total": 5, "document_type": DocumentType.CREDIT_NOTE}),
         ("'in_refund' AS document_type", {"document_type": DocumentType.CREDIT_NOTE}),
         ("'2026-03-09 23:30'::timestamptz AS issue_date", {"issue_date": date(2026, 3, 9)}),
@@ -68,8 +70,6 @@ def test_columns_may_come_in_any_usual_type(books, column, expected):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("SELECT 'soon' AS issue_date WHERE %(number)s = '1'", "'soon' as an issue date"),
-        ("SELECT 'n/a' AS total WHERE %(number)s = '1'", "not an amount"),
         ("SELECT generate_series(0, 1000) AS id WHERE %(number)s = '1'", "over 1000 rows"),
         ("SELECT nope FROM invoices WHERE number = %(number)s", '"nope" does not exist'),
         ("DELETE FROM invoices WHERE number = %(number)s RETURNING id", "read-only transaction"),

@@ -34,7 +34,7 @@ def test_a_lookups_reply_can_be_mapped(tracker):
     tracker.lookup_fault = answer(200, {"a": {"b": [{"id": 4, "ref": "42", "by": {"name": "Acme"}, "total": 0.1}]}})
     settings = {"lookup_rows": "a.b", "lookup_fields": {"invoice_number": "ref", "supplier": "by.name"}}
     rows = find(tracker, "SI-0042", lookup_url=tracker.url + "?n={digits}", **settings)
-    assert rows == [KnownInvoice("4", "SI-0042", "Acme", Decimal("0.10"))]
+    assert rows == [KnownInvoice("4", "42", "Acme", Decimal("0.10"), digits_only=True)]
 
 
 @pytest.mark.parametrize(

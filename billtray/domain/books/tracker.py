@@ -37,6 +37,8 @@ class KnownInvoice:
     due_date: date | None = None
     tax: Decimal | None = None
     goods: tuple[str, ...] = ()  # the descriptions of its lines
+    digits_only: bool = False  # a look-up by digits found it, and the letters of its number are not known
+    flaw: str = ""  # a value of the tracker's row that cannot be understood, in words
 
 
 @dataclass(frozen=True, slots=True)

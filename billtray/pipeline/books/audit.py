@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from billtray.clock import now
 from billtray.domain.cases.case import State
-from billtray.domain.duplicates import is_full_match
+from billtray.domain.duplicates import may_be_our_post
 from billtray.domain.errors import Refused
 from billtray.domain.labels import RETRIABLE, WAITING, Label
 from billtray.domain.mail import MailRef, Place
@@ -76,9 +76,9 @@ def _in_tracker(adapters: Adapters) -> Iterator[Finding]:
     for case, last in booked:
         if not last.invoice.invoice_number or adapters.config.books_of(last.company) != adapters.company:
             continue
-        rows = breaker.ask_tracker(last.invoice.invoice_number) or []
+        rows = breaker.ask_tracker(last.invoice.invoice_number, both=False) or []
         rows = [row for row in rows if row.reference == last.reference or row.reference not in on_record]
-        found = [row for row in rows if is_full_match(row, last.invoice, known.get(case.supplier_id or 0))]
+        found = [row for row in rows if may_be_our_post(row, last.invoice, known.get(case.supplier_id or 0))]
         name = f"Case {case.id} ({last.invoice.invoice_number} from {last.invoice.supplier})"
         if len(found) > 1:
             records = ", ".join(row.reference or "?" for row in found)

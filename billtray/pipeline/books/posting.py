@@ -6,8 +6,9 @@ from itertools import count
 from billtray.clock import now
 from billtray.domain.books.entries import Entry, How
 from billtray.domain.books.posts import IN_FLIGHT, Post, PostState, idempotency_key
-from billtray.domain.books.tracker import ByHand, Request, Reverse
+from billtray.domain.books.tracker import Book, ByHand, Request, Reverse
 from billtray.domain.cases.booking import entered
+from billtray.domain.cases.case import DAEMON
 from billtray.domain.documents import Hold
 from billtray.domain.duplicates import Match, Verdict
 from billtray.domain.errors import ServiceDown
@@ -18,7 +19,7 @@ from billtray.pipeline.books.requests import Exchange
 from billtray.pipeline.cases import duplicates
 from billtray.pipeline.cases.apply import Occasion, apply, save
 from billtray.pipeline.step_context import Done, Result, StepContext
-from billtray.store import cases, posts
+from billtray.store import cases, mails, posts
 
 
 def post(step: StepContext) -> Result:
@@ -69,11 +70,22 @@ def _book(step: StepContext, exchange: Exchange) -> Result:
     if isinstance(plan, Hold):  # only now, because a duplicate needs no vendor
         return _leave_to_a_person(step, exchange, plan)
     if not plan:
+        _rehearse(step, case.id, change)
         done = register.enter(step.db, exchange.checks, exchange.dossier)
         posts.add(step.db, Post(key, case.id, "", "", PostState.CONFIRMED, 0, now(), now(), confirmed_at=now()))
         return Done(done)
     exchange.raise_if_held()
     return exchange.send(_begin(step, exchange, key, plan))
+
+
+def _rehearse(step: StepContext, case_id: int, change: Book) -> None:
+    """A dry run notes what it would have sent, in the case's history and the mail's."""
+    plan = step.adapters.rehearsed_tracker.plan(change) if step.adapters.rehearsed_tracker else None
+    if isinstance(plan, list | Hold):
+        action, detail = ("would wait", plan.detail) if isinstance(plan, Hold) else ("would send", plan[0].body)
+        cases.note(step.db, case_id, DAEMON, action, detail)
+        if step.task.mail_id:
+            mails.note(step.db, step.task.mail_id, step.task.step, f"{action} {detail}")
 
 
 def _known_to_the_tracker(step: StepContext, exchange: Exchange) -> Verdict:

@@ -13,12 +13,13 @@ from billtray.domain.books.tracker import KnownInvoice, Reply, Response
 from billtray.domain.cases.booking import entered, taken_out
 from billtray.domain.cases.case import DAEMON, Case
 from billtray.domain.documents import Hold
-from billtray.domain.duplicates import Match, Verdict, is_full_match
-from billtray.domain.errors import Service, ServiceDown
-from billtray.domain.queue import back_off
+from billtray.domain.duplicates import Match, Verdict, is_full_match, may_be_our_post
+from billtray.domain.errors import Declined, Service, ServiceDown
+from billtray.domain.queue import STRIKES, back_off
 from billtray.domain.reading import Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
+from billtray.pipeline.books import replies
 from billtray.pipeline.books.endings import end_as_duplicate, forget_plan, hand_over
 from billtray.pipeline.cases import dossiers, duplicates
 from billtray.pipeline.cases.apply import Occasion, apply
@@ -29,8 +30,6 @@ from billtray.store import cases, documents, entries, mails, outages, posts, sup
 from billtray.tracker.register import Register
 
 Answer = TypeVar("Answer")
-
-_UNKNOWNS_BEFORE_BACK_OFF = 3  # one invoice that the tracker chokes on must not hold up the others
 
 
 class Exchange:
@@ -49,6 +48,8 @@ class Exchange:
         self.checks = Checks(step.adapters)  # the orders were matched when the case became ready
         # A final invoice is in the books as its remainder, so that is what is looked for there.
         self._as_booked = self.dossier.document.showing(self.case.invoice)
+        self._name = step.breaker.name_of(Service.TRACKER)
+        self._rows: list[KnownInvoice] | None = None  # of the last look-up
 
     @property
     def to_reverse(self) -> Case | None:
@@ -71,7 +72,18 @@ class Exchange:
             return any(mails.get(db, each.mail_id).maybe_posted for each in outcomes.unsettled(db, self.case.id))
 
     def rows(self) -> list[KnownInvoice] | None:
-        return duplicates.in_tracker(self._step.adapters, self._step.breaker, self._as_booked)
+        self._rows = duplicates.in_tracker(self._step.adapters, self._step.breaker, self._as_booked)
+        return self._rows
+
+    @cached_property
+    def _namesakes(self) -> list[Case]:
+        """Other invoices with this number that we have sent to these books."""
+        own = {self.case.id, *(each.id for each in self.dossier.superseded)}
+        with self._step.adapters.store.read() as db:
+            found = cases.numbered(db, [self.case.invoice.invoice_number or ""])
+        books_of = self._step.adapters.config.books_of
+        theirs = (each for each in found if books_of(each.company) == books_of(self.case.company))
+        return [each for each in theirs if each.was_sent and each.id not in own]
 
     def judge(self, rows: list[KnownInvoice]) -> Verdict:
         return duplicates.judge(self._step.adapters.config, rows, self._as_booked, self.supplier)
@@ -85,8 +97,13 @@ class Exchange:
             raise
 
     def raise_if_held(self) -> None:
+        """After a post with an unknown outcome, no further one is risked while the tracker is plainly down."""
         if self._step.breaker.is_held(Service.TRACKER):
             raise ServiceDown(Service.TRACKER, "It is in back-off.")
+        with self._step.adapters.store.read() as db:
+            is_in_doubt = posts.unanswered(db, self.case.company) > 0
+        if is_in_doubt:
+            self.asking(self.tracker.probe)
 
     def is_withdrawn(self) -> bool:
         """Looks in the mailbox at the last moment, unless a person has said that this invoice is to be booked."""
@@ -104,21 +121,21 @@ class Exchange:
         """`sent` is stored, and counts this request as unknown until the tracker says otherwise."""
         step, answered = self._step, replace(sent, unknowns=sent.unknowns - 1)
         try:
-            response = self._request(sent)
+            response = self._weigh(sent, self._request(sent))
         except ServiceDown:
             posts.save(step.db, answered) if answered.unknowns else forget_plan(step.db, self.case.id)
             step.commit()
             raise
         if response.reply == Reply.UNKNOWN:
-            down = ServiceDown(Service.TRACKER, response.detail)
-            step.breaker.failed(Service.TRACKER, down, hold_after=_UNKNOWNS_BEFORE_BACK_OFF)
+            step.breaker.failed(Service.TRACKER, Declined(Service.TRACKER, response.detail))
             step.commit(f"outcome unknown: {response.detail}")
             return self.find_out(sent, just_sent=True)
         return self._answered(sent, response)
 
     def _answered(self, sent: Post, response: Response) -> Result:
         step, answered = self._step, replace(sent, unknowns=sent.unknowns - 1)
-        outages.ended(step.db, step.breaker.name_of(Service.TRACKER))
+        if (response.reply, response.reason) != (Reply.REFUSED, Reason.TRACKER_REFUSED):  # it may refuse them all
+            outages.ended(step.db, self._name)
         if response.reply == Reply.SAVED:
             return self._confirm(sent, response.reference)
         disputed = posts.save(step.db, replace(answered, state=PostState.DISPUTED))
@@ -136,6 +153,25 @@ class Exchange:
         reference = booked.booking.reference if booked.booking else None
         return self.asking(lambda: self.tracker.send(sent.key, sent.request, file, reference))
 
+    def _weigh(self, sent: Post, response: Response) -> Response:
+        """Raises Declined for a refusal that is probably no fault of this invoice."""
+        store, settings = self._step.adapters.store, self._step.adapters.config.tracker
+        if self.to_reverse or not settings:
+            return response
+        if response.reply == Reply.SAVED and settings.kind == "http":
+            taken = {each.booking.reference for each in self._namesakes if each.booking}
+            taken |= {row.reference for row in self._rows or () if row.reference}
+            with store.write() as db:
+                return replies.weigh_saved(db, settings.url, response, taken)
+        if (response.reply, response.reason) != (Reply.REFUSED, Reason.TRACKER_REFUSED):
+            return response
+        with store.write() as db:
+            if not replies.refuses_everything(db, self._name, sent, response):
+                return response
+        message = f"It refuses one invoice after another, so check it and [tracker]. {response.detail}"
+        self._step.breaker.failed(Service.TRACKER, declined := Declined(Service.TRACKER, message, needs_person=True))
+        raise declined
+
     def find_out(self, sent: Post, *, just_sent: bool = False) -> Result:
         """The tracker may have it. Only a look-up, a request that can be repeated, or a person can settle that."""
         settings = self._step.adapters.config.tracker
@@ -144,11 +180,12 @@ class Exchange:
         if response := self.asking(lambda: self.tracker.confirm(sent.key, sent.request)):
             return self._told(sent, response, just_sent=just_sent)
         rows = None if self.to_reverse else self.rows()
-        found = next((row for row in rows or [] if is_full_match(row, self.case.invoice, self.supplier)), None)
+        is_ours = may_be_our_post if sent.unknowns and not self.maybe_posted else is_full_match
+        found = next((row for row in rows or [] if is_ours(row, self.case.invoice, self.supplier)), None)
         if sent.state == PostState.DISPUTED:
             return self._settle_dispute(sent, found, rows)
         if found:
-            outages.ended(self._step.db, self._step.breaker.name_of(Service.TRACKER))
+            outages.ended(self._step.db, self._name)
             return self._confirm(sent, found.reference)
         # A tracker may keep no kind, and then our credit note comes back looking like an invoice.
         kind = self.case.invoice.document_type
@@ -171,6 +208,8 @@ class Exchange:
                 settle=settings.settle,
                 now=now(),
             )
+        if course == Course.ASK_A_PERSON and just_sent:
+            self._slow_down()
         if course == Course.ASK_A_PERSON and not proof_may_come:
             return self._hand_over()
         if course == Course.SEND_AGAIN and not just_sent:
@@ -194,14 +233,23 @@ class Exchange:
         is_due = course == Course.SEND_AGAIN and not just_sent
         return self._send_again(sent) if is_due else self._wait(sent, settings.settle)
 
+    def _slow_down(self) -> None:
+        """Each try at a failing tracker may cost a person an invoice to check, so the pauses grow fast."""
+        step = self._step
+        with step.adapters.store.read() as db:
+            outage, unanswered = outages.current(db).get(self._name), posts.unanswered(db, self.case.company)
+        if outage and (lost := min(unanswered, outage.failures)) > 1:
+            pause = step.adapters.config.poll.every * 5 * 4 ** min(lost - 2, 8)
+            step.breaker.failed(Service.TRACKER, ServiceDown(Service.TRACKER, outage.message, pause, lost >= STRIKES))
+
     def _lookup_finds_our_last_post(self) -> bool | None:
-        """None if there is none yet."""
+        """Of this kind, since a look-up may list invoices and no credit notes. None if there is none yet."""
         with self._step.adapters.store.read() as db:
-            last = entries.last_in_tracker(db, self.case.company)
+            last = entries.last_in_tracker(db, self.case.company, self.case.invoice.document_type)
         if last is None:
             return None
         rows = self._step.breaker.ask_tracker(last.invoice.invoice_number or "") or []
-        return any(row.reference == last.reference or is_full_match(row, last.invoice, None) for row in rows)
+        return any(row.reference == last.reference or may_be_our_post(row, last.invoice, None) for row in rows)
 
     def _wait(self, sent: Post, settle: timedelta) -> Result:
         settled_at = (sent.empty_at or now()) + settle
@@ -218,11 +266,14 @@ class Exchange:
         return self.send(sent)
 
     def _settle_dispute(self, sent: Post, found: KnownInvoice | None, rows: list[KnownInvoice] | None) -> Result:
-        """Some trackers say "already have it" on the number alone. With no look-up, their word stands."""
+        """Some trackers say "already have it" on the number alone. Their word stands if nothing speaks against it."""
         db, invoice = self._step.db, self.case.invoice
         number = invoice.invoice_number or ""
-        if (rows is not None and not found) or self.case.entries or self.dossier.document.confirmed.distinct_from:
+        is_anothers = not found and (rows is not None or bool(self._namesakes))
+        if is_anothers or self.case.entries or self.dossier.document.confirmed.distinct_from:
             detail = f"The tracker says that it has {number}, but holds no such invoice of {invoice.supplier}."
+            if rows is None and self._namesakes:
+                detail = f"The tracker says that it has {number}, and case {self._namesakes[0].id} has that number too."
             if not (found and sent.unknowns):
                 hold = Hold(Reason.TRACKER_REFUSED_NUMBER, detail, next(iter(rows or []), None))
                 hand_over(db, self.checks, self.case.id, hold)
@@ -241,6 +292,7 @@ class Exchange:
 
     def _confirm(self, sent: Post, reference: str | None) -> Result:
         db = self._step.db
+        replies.forget_refusals(db, self._name)
         state = PostState.REVERSED if self.to_reverse else PostState.CONFIRMED
         posts.save(db, replace(sent, state=state, reference=reference, confirmed_at=now()))
         dossier = dossiers.for_posting(db, self._step.adapters, cases.get(db, self.case.id))

@@ -63,8 +63,12 @@ def named_by_subject(
             return NO_MATCH
         rows = known_invoices(db, [case for case in ours if case.stands]) if for_model else []
     if adapters.database and numbers:
+        # A subject is typed carelessly, and the query may match only the exact spelling.
+        spellings = dict.fromkeys(filter(None, [*numbers, *map(str.upper, numbers), document.invoice.invoice_number]))
+        with adapters.store.read() as db:
+            ours = cases.with_digits(db, spellings)
         with suppress(ServiceDown), breaker.calling(Service.DATABASE):
-            for number in numbers:
+            for number in spellings:
                 rows += with_our_knowledge(adapters.database.find(number), ours)
     known, today, trust_number = context.suppliers, context.today, settings.trust_number
     return judge_text(rows, document.reading, content, suppliers=known, today=today, trust_number=trust_number)
@@ -134,7 +138,7 @@ def in_tracker(adapters: Adapters, breaker: CircuitBreaker, document: Document) 
     if (rows := breaker.ask_tracker(number)) is None:
         return None
     with adapters.store.read() as db:
-        return list(filter(document.may_repeat, with_our_knowledge(rows, cases.numbered(db, [number]))))
+        return list(filter(document.may_repeat, with_our_knowledge(rows, cases.with_digits(db, [number]))))
 
 
 def judge(config: Config, rows: Iterable[KnownInvoice], document: Document, supplier: Supplier | None) -> Verdict:
@@ -199,6 +203,8 @@ def with_our_knowledge(rows: Iterable[KnownInvoice], ours: Sequence[Case]) -> li
         case, invoice = booked[row.reference]
         return replace(
             row,
+            invoice_number=(row.digits_only and invoice.invoice_number) or row.invoice_number,
+            digits_only=False,
             supplier_id=case.supplier_id,
             arrived_on=case.opened_at.date(),
             posted_date=invoice.issue_date,

@@ -62,6 +62,8 @@ def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, prob
         return
     lane = {Service.MODEL.value: Lane.MODEL, Service.TRACKER.value: Lane.POSTING}.get(service)
     no_longer_configured = service in lookups or (service == Service.ORDERS and not adapters.config.orders)
+    if service == Service.TRACKER and breaker.is_held(name):  # its pause is to outlast an empty queue
+        return
     with adapters.store.write() as db:
         if no_longer_configured or (lane and not tasks.any_in(db, lane)):
             outages.ended(db, name)
@@ -107,7 +109,7 @@ def _close_if_booked(adapters: Adapters, breaker: CircuitBreaker, checks: Checks
             return False
         supplier = suppliers.get(db, case.supplier_id) if case.supplier_id else None
         rows = duplicates.with_our_knowledge(
-            rows, [each for each in cases.numbered(db, [number]) if each.id != case.id]
+            rows, [each for each in cases.with_digits(db, [number]) if each.id != case.id]
         )
         # With a revision open, only the newest document settles it: the books are expected to hold the older one.
         dossier = dossiers.load(db, adapters, case.id)

@@ -8,8 +8,9 @@ from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 
 from billtray.clock import now
+from billtray.domain.cases.case import DAEMON
 from billtray.domain.documents import Hold
-from billtray.domain.errors import Crashed, ServiceDown, StoreDown, Unreadable
+from billtray.domain.errors import Crashed, Declined, Locked, Service, ServiceDown, StoreDown, Unreadable
 from billtray.domain.labels import Label
 from billtray.domain.queue import STRIKES, Task, back_off
 from billtray.domain.reasons import Reason
@@ -22,7 +23,7 @@ from billtray.pipeline.circuit_breaker import CircuitBreaker, model_service
 from billtray.pipeline.mail import outcomes
 from billtray.pipeline.step_context import ClaimLost, Done, Result, StepContext, Wait
 from billtray.pipeline.steps import checks, known, lookup, model, read, recheck, unpack
-from billtray.store import cases, mail_files, tasks
+from billtray.store import cases, mail_files, outages, tasks
 from billtray.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -151,6 +152,8 @@ def _run(step: StepContext) -> Task | None:
 
 
 def _after_failure(step: StepContext, error: Exception) -> Result:
+    if isinstance(error, Declined) and error.service != Service.ORDERS:  # the orders are the same for every invoice
+        return _after_decline(step, error)
     if isinstance(error, ServiceDown):
         is_news = step.task.waiting_for != step.breaker.name_of(error.service)
         return Wait(service=error.service, note=f"waiting for the {error.service}: {error}" if is_news else "")
@@ -167,6 +170,20 @@ def _after_failure(step: StepContext, error: Exception) -> Result:
     return Wait(later, strikes=strikes, note=f"try {strikes} of {STRIKES} failed: {what}")
 
 
+def _after_decline(step: StepContext, declined: Declined) -> Result:
+    """The task goes behind the others. If it keeps failing after one of them has worked, the fault is its own."""
+    task, service = step.task, declined.service
+    name = step.breaker.name_of(service)
+    outage, is_again = outages.current(step.db).get(name), task.waiting_for == name
+    others_worked = task.strikes or (outage and task.tried_at and outage.since > task.tried_at)
+    strikes = task.strikes + 1 if is_again and others_worked and not isinstance(declined, Locked) else 0
+    if strikes + 1 >= STRIKES:  # with the failure before the other's success
+        return _fail(step, Reason.TRACKER_REFUSED, f"Other invoices go through. {declined}")
+    tasks.put_last(step.db, task)
+    later = now() + back_off(outage.failures if outage else 1, step.adapters.config.poll.every)
+    return Wait(later, service, strikes=strikes, note="" if is_again else f"waiting for the {service}: {declined}")
+
+
 def _fail(step: StepContext, reason: Reason, detail: str) -> Result:
     task, db, rules = step.task, step.db, Checks(step.adapters)
     tasks.finish(db, task)
@@ -180,6 +197,8 @@ def _fail(step: StepContext, reason: Reason, detail: str) -> Result:
     elif task.case_id:
         if task.step == Step.POST:
             hand_over(db, rules, task.case_id, Hold(Reason.TRACKER_REFUSED, f"It could not be sent. {detail}"))
+        elif task.step == Step.FOLLOW_UP:
+            cases.note(db, task.case_id, DAEMON, "follow-up failed", detail, for_digest=True)
         elif cases.get(db, task.case_id).posts_itself:  # it was to be looked at again before its post
             hand_over(db, rules, task.case_id, Hold(Reason.READER_FAILED, detail))
     elif task.mail_id:

@@ -75,6 +75,9 @@ class OdooTracker:
     def is_repeatable(self, request: Request) -> bool:
         return False  # a second request could overtake a first that Odoo is still working on
 
+    def probe(self) -> None:
+        """Each send begins with a search, which shows that."""
+
     def send(self, key: str, request: Request, document: Attachment, reference: str | None) -> Response:
         try:
             if request.name == _CANCEL:

@@ -19,6 +19,9 @@ class Ledger:
     def __init__(self):
         self.got, self.loses = [], []
 
+    def probe(self):
+        """It is up."""
+
     def plan(self, change):
         if isinstance(change, Book):
             return [Request(str(change.invoice.total)), Request("", "attach")]
