@@ -115,7 +115,7 @@ class Wiring:
     def reader(self) -> "Reader":
         from billtray.reading.reader import Reader
 
-        return Reader(self.config.reading_policy, self.worker)
+        return Reader(self.config.reading.policy, self.worker)
 
     @cached_property
     def database(self) -> Lookup | None:

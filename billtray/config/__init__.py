@@ -4,7 +4,6 @@ import difflib
 import os
 import tomllib
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal, get_args
@@ -25,7 +24,6 @@ from billtray.config.review import ReviewSettings
 from billtray.config_path import find_config
 from billtray.domain.books.companies import Company
 from billtray.domain.errors import BilltrayError, Refused
-from billtray.domain.policy import ReadingPolicy
 
 
 class ConfigError(BilltrayError):
@@ -59,11 +57,11 @@ class Config(Section):
     poll: PollSettings = Field(default_factory=PollSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
     log: LogSettings = Field(default_factory=LogSettings)
-    reading: ReadingSettings = Field(default_factory=ReadingSettings)
+    companies: dict[CompanyKey, CompanySettings] = Field(default_factory=dict)
+    reading: ReadingSettings = Field(default_factory=ReadingSettings, validate_default=True)
     duplicates: DuplicatesSettings = Field(default_factory=DuplicatesSettings)
     ollama: OllamaSettings | None = None
     tracker: AnyTracker | None = None
-    companies: dict[CompanyKey, CompanySettings] = Field(default_factory=dict)
     orders: OrdersSettings | None = None
     telegram: TelegramSettings | None = None
     watchdog: WatchdogSettings = Field(default_factory=WatchdogSettings)
@@ -94,14 +92,15 @@ class Config(Section):
     def gmail_token_path(self) -> Path:
         return self.state_dir / "gmail-token.json"
 
+    @field_validator("reading")
+    @classmethod
+    def _knows_our_names(cls, reading: ReadingSettings, info: ValidationInfo) -> ReadingSettings:
+        names = (name for each in info.data.get("companies", {}).values() for name in each.names)
+        return reading.model_copy(update={"own_names": tuple(dict.fromkeys((*reading.own_names, *names)))})
+
     @property
     def our_companies(self) -> list[Company]:
         return [Company(key, each.names, each.tax_ids) for key, each in self.companies.items()]
-
-    @property
-    def reading_policy(self) -> ReadingPolicy:
-        names = (name for each in self.companies.values() for name in each.names)
-        return replace(self.reading.policy, own_names=(*self.reading.own_names, *names))
 
     def company_named(self, key: str | None) -> str | None:
         """The key that a person typed. Raises Refused if it is not one of [companies]."""

@@ -53,7 +53,7 @@ def read_files(paths: Sequence[Path]) -> Iterator[Outcome]:
 
     with ExitStack() as stack:
         for _ in range(count):
-            idle.put(stack.enter_context(closing(Reader(config.reading_policy if config else ReadingPolicy()))))
+            idle.put(stack.enter_context(closing(Reader(config.reading.policy if config else ReadingPolicy()))))
         yield from stack.enter_context(ThreadPoolExecutor(count)).map(read, paths)
 
 

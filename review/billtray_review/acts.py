@@ -31,6 +31,7 @@ _WITH_THEIR_OWN_BUTTONS = (
     Reason.POSSIBLE_DUPLICATE,
     Reason.TRACKER_REFUSED_NUMBER,
     *NOTICES,
+    *(Reason.NOT_OUR_INVOICE, Reason.UNSURE_COMPANY, Reason.OWN_INVOICE),
 )
 
 
@@ -83,7 +84,9 @@ def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date)
             return Reject("It is not an invoice.", no_invoice=True)
         case "accept" | "distinct" | "difference" | "one_invoice":
             chosen = (act == "distinct", act == "difference", act == "one_invoice")
-            return Accept(_values(form, date_order), *chosen, note, stated=form.getlist("stated"))
+            return Accept(
+                _values(form, date_order), *chosen, note, stated=form.getlist("stated"), company=subject or None
+            )
         case "correct":
             if not (values := _values(form, date_order)):
                 raise Refused("No value was changed, so there is nothing to save. Decide with one of the buttons.")
@@ -106,6 +109,8 @@ def action_of(form: Form, case: Case, date_order: DateOrder | None, today: date)
             return Wait(WaitsOn(subject), note)
         case "reject":
             return Reject(note)
+        case "own":
+            return Reject("It is our own sales invoice.")
         case "duplicate":
             return Reject(f"It is a duplicate. {case.objections[0].detail if case.objections else ''}")
         case "close":

@@ -24,6 +24,7 @@ _TESTS = {
     "!=": lambda value, wanted: value != wanted,
     ">": lambda value, wanted: value > wanted,
     "in": lambda value, wanted: value in wanted,
+    "not in": lambda value, wanted: value not in wanted,
     "ilike": lambda value, wanted: bool(
         value and re.search(re.escape(wanted).replace("%", ".*").replace("_", "."), value, re.IGNORECASE)
     ),
@@ -74,7 +75,7 @@ class Books:
     def _shown(self, record, name):
         if name in _RELATED and record[name]:
             related = self.tables[_RELATED[name]][record[name]]
-            return [related["id"], " ".join(filter(None, (related["code"], related["name"])))]
+            return [related["id"], related["name"]]
         return float(record[name]) if isinstance(record[name], Decimal) else record[name]
 
     def create(self, model, context, vals_list):

@@ -1,12 +1,12 @@
 """Which of our companies an invoice is made out to."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from billtray.domain.documents import Document
 from billtray.domain.invoice import DocumentType, Field
-from billtray.domain.names import legal_forms_differ, plain_words, same_name
+from billtray.domain.names import legal_forms_differ, name_key, plain_words, same_name
 from billtray.domain.reading import Doubt
 from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import same_tax_id, tax_id_core
@@ -23,47 +23,61 @@ class Company:
         return self.names[0]
 
     def is_called(self, name: str | None) -> bool:
-        return any(same_name(name, own) and not legal_forms_differ(name, own) for own in self.names) if name else False
+        """A department or a person may follow a name that a legal form has ended."""
+        words = plain_words(name or "")
+        return any(
+            (same_name(name or "", own) and not legal_forms_differ(name or "", own))
+            or (words[: len(plain_words(own))] == plain_words(own) and "".join(plain_words(own)) != name_key(own))
+            for own in self.names
+        )
 
     def has_tax_id(self, tax_id: str | None) -> bool:
         return any(same_tax_id(tax_id, own) for own in self.tax_ids) if tax_id else False
 
 
 def billed_company(
-    document: Document, companies: Sequence[Company], text: Callable[[], str]
+    document: Document, companies: Sequence[Company], text: str, *, is_from_known_supplier: bool = False
 ) -> tuple[str | None, tuple[Doubt, ...]]:
-    """The company's key, or the doubts that leave it open. `text` gives all that the document says."""
+    """The company's key, or the doubts that leave it open. `text` is all that the document says."""
     invoice, confirmed = document.invoice, document.confirmed
     if not companies or invoice.document_type == DocumentType.OTHER:
         return None, ()
-    has_our_id = Field.SUPPLIER not in confirmed.fields  # the reader may have taken the customer's for the seller's
-    sellers = [each for each in companies if each.is_called(invoice.supplier)]
-    if not sellers and not invoice.supplier and has_our_id:
-        sellers = [each for each in companies if each.has_tax_id(invoice.tax_id)]
-    buyers = [each for each in companies if each not in sellers]
-    if chosen := next((each for each in buyers if each.key == confirmed.company), None):
-        return chosen.key, ()
+    seller = next(iter(_called(companies, invoice.supplier)), None)
+    if not seller and not is_from_known_supplier and Field.SUPPLIER not in confirmed.fields:
+        seller = _likely_seller(document, companies, text)
+    buyers = [each for each in companies if each != seller]
+    if any(each.key == confirmed.company for each in buyers):
+        return confirmed.company, ()
 
     by_name = _called(buyers, invoice.customer)
-    words = text() if any(each.tax_ids for each in buyers) else ""
-    by_id = [each for each in buyers if any(_stands_in(tax_id, words) for tax_id in each.tax_ids)]
+    by_id = [each for each in buyers if any(_stands_in(tax_id, text) for tax_id in each.tax_ids)]
     found = [each for each in by_id if each in by_name] or by_id or by_name
-    if sellers and len(found) != 1:
-        own = Doubt(Reason.OWN_INVOICE, f"It is from {sellers[0].name}.")
-        is_for_another = invoice.customer and not sellers[0].is_called(invoice.customer)
-        return None, (own, *([_not_ours(invoice.customer)] if is_for_another else []))
+    is_for_another = not found and invoice.customer and not _called(companies, invoice.customer)
+    doubts = [Doubt(Reason.OWN_INVOICE, f"It seems to be from {seller.name}.")] if seller and not found else []
+    if is_for_another and Reason.NOT_OUR_INVOICE not in confirmed.waived:
+        doubts.append(Doubt(Reason.NOT_OUR_INVOICE, f"It is made out to {invoice.customer}."))
+    if doubts:
+        return None, tuple(doubts)
     if by_id and by_name and not set(by_id) & set(by_name):
         detail = f"It has the tax id of {by_id[0].name}, and the name of {by_name[0].name}."
         return None, (Doubt(Reason.UNSURE_COMPANY, detail),)
-    if not found and invoice.customer and Reason.NOT_OUR_INVOICE not in confirmed.waived:
-        return None, (_not_ours(invoice.customer),)
     if len(possible := found or buyers) == 1:
         return possible[0].key, ()
     return None, (Doubt(Reason.UNSURE_COMPANY, f"It may be for {' or '.join(each.name for each in possible)}."),)
 
 
-def _not_ours(customer: str | None) -> Doubt:
-    return Doubt(Reason.NOT_OUR_INVOICE, f"It is made out to {customer}.")
+def _likely_seller(document: Document, companies: Sequence[Company], text: str) -> Company | None:
+    """The reader never takes one of our names for the supplier, so a sales invoice shows by other signs."""
+    invoice, words = document.invoice, f" {' '.join(plain_words(text))} "
+    lacks_a_seller = invoice.customer and not document.is_certain(Field.SUPPLIER)
+    for company in companies:
+        is_named = any(f" {' '.join(plain_words(name))} " in words for name in company.names)
+        stands_there = is_named or any(_stands_in(tax_id, text) for tax_id in company.tax_ids)
+        if company.has_tax_id(invoice.tax_id) or (
+            lacks_a_seller and stands_there and not company.is_called(invoice.customer)
+        ):
+            return company
+    return None
 
 
 def _called(companies: Sequence[Company], name: str | None) -> list[Company]:

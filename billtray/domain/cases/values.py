@@ -29,6 +29,7 @@ _STATEMENTS = {
     Reason.SUPPLIER_CONFLICT: "I checked who sent this, and it is genuine.",
     Reason.SIMILAR_SUPPLIER: "This is a new supplier, and not the one that it resembles.",
     Reason.EINVOICE_MISMATCH: "The values shown here are the ones that hold.",
+    Reason.OWN_INVOICE: "It is from the supplier that is shown, and is not an invoice that we wrote.",
     Reason.NOT_OUR_INVOICE: "It is made out to another name, and is ours to pay all the same.",
     Reason.SENT_AGAIN: "It was turned down before, and is to be booked this time.",
     Reason.WITHDRAWN: "It was taken out of the queue, and is to be booked after all.",
@@ -124,8 +125,6 @@ class Accept(Action):
         if self.company and self.company not in dossier.companies:
             ours = f"Name one of {', '.join(dossier.companies)}" if dossier.companies else "Add it to [companies] first"
             raise Refused(f"There is no company {self.company[:40]}. {ours}.")
-        if Reason.OWN_INVOICE in dossier.case.reasons and not (self.company or Field.SUPPLIER in self.values):
-            raise Refused(f"Case {dossier.case.id} is our own sales invoice. Reject it, or correct its supplier.")
         return self.company
 
     def _statements(self, case: Case, other_supplier: bool) -> list[str]:

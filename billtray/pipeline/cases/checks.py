@@ -18,11 +18,12 @@ from billtray.domain.invoice import Field
 from billtray.domain.orders import OrderBook, OrderMatch, match_orders, orders_named
 from billtray.domain.reading import Doubt, Supplier
 from billtray.domain.reasons import Reason
+from billtray.domain.suppliers import identify
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases import bodies, duplicates, notices, purchases, statements
 from billtray.pipeline.cases.suppliers import supplier_of
 from billtray.pipeline.mail import outcomes
-from billtray.store import cases, documents, links, mails
+from billtray.store import cases, documents, links, mails, suppliers
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,12 +91,13 @@ class Checks:
         booking = case.booking
         if booking and booking.document == document.sha256 and (booking.company or not case.to_send):
             return booking.company, ()
-
-        def text() -> str:
-            content = documents.content(db, document.sha256)
-            return f"{content.text}\n{(content.einvoice or b'').decode(errors='replace')}"
-
-        return billed_company(document, self.config.our_companies, text)
+        if not self.config.companies:
+            return None, ()
+        content = documents.content(db, document.sha256)
+        supplier = identify(document.invoice, suppliers.known(db)).supplier
+        text = f"{content.text}\n{(content.einvoice or b'').decode(errors='replace')}"
+        is_known = supplier is not None and supplier.trusted and document.is_certain(Field.SUPPLIER)
+        return billed_company(document, self.config.our_companies, text, is_from_known_supplier=is_known)
 
     def _can_reverse(self, case: Case) -> bool:
         return self.adapters.of_company(case.booking.company if case.booking else case.company).tracker.can_reverse

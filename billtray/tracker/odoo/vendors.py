@@ -73,7 +73,8 @@ class OdooVendors:
         return [each for each in found if word in "".join(plain_words(each.name))]
 
     def _where(self, *domain: Any) -> list[Vendor]:
-        found = self._api.search("res.partner", list(domain), "name", "vat")
+        not_ourselves = ["ref_company_ids", "not in", [self._api.company_id]]
+        found = self._api.search("res.partner", [*domain, not_ourselves], "name", "vat")
         # Odoo takes a slash to mean that there is no tax id.
         return [Vendor(str(each["id"]), each["name"] or "", (each["vat"] or "").strip("/") or None) for each in found]
 

@@ -30,7 +30,7 @@ def hold(given: Mapping[str, Any], *, on_terminal: bool) -> Answers:
     talk = _Interview({flag: value for flag, value in given.items() if value is not None}, on_terminal)
     kind = _mailbox(talk)
     talk.ask("--timezone", "timezone", "Timezone", default=_host_zone())
-    talk.ask("--own-name", "reading.own_names", "Your own names as invoices show them, with ; between", tidy=_names)
+    talk.ask("--own-name", "companies.main.names", "Your company's names on invoices, with ; between", tidy=_names)
     talk.ask("--currency", "reading.default_currency", "Your usual currency, like EUR")
     talk.ask("--date-order", "reading.date_order", "DMY if 03/04 means 3 April, MDY if it means 4 March")
     if talk.ask("--reconciler", "review.owner", "Login name of the person who reconciles"):

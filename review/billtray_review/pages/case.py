@@ -59,6 +59,7 @@ def show(case_id: int, refusal: BilltrayError | None = None) -> ResponseReturnVa
             one_key=ActionName.ACCEPT in may and acts.is_settled_by_accepting(case),
             only_orders=bool(case.reasons) and all(reason in ORDER_REASONS for reason in case.reasons),
             link_words=WORDS,
+            companies=pool().config.our_companies,
             entries=entries_of(case, document, known, typed, mistakes),
             supplier_names=sorted(each.name for each in known),
             people=sorted({*users.names(db), *queue.owners(db)} - {case.owner or ""}),

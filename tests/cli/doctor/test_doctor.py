@@ -140,6 +140,24 @@ def test_a_role_that_can_write_fails(doctor, office, tracker_database):
     assert has(doctor(office), "fail duplicates", "not read-only")
 
 
+def test_a_mapping_that_cannot_tell_a_credit_note_or_a_currency_is_warned_of(doctor, office, tracker):
+    office.configure(tracker=tracker.config | {"fields": {"sum": "{total}"}})
+    lines = doctor(office)
+    assert has(lines, "warn tracker", "credit note") and has(lines, "warn tracker", "currency")
+    office.configure(tracker=tracker.config | {"fields": {"sum": "{signed_total} {currency}"}})
+    assert not has(doctor(office), "warn tracker")
+
+
+def test_the_odoo_or_mail_tracker_of_each_company_is_tried(doctor, office, odoo, smtp):
+    mail = {"kind": "mail", "to": "bills@books.example", "sender": "ap@office.example", "smtp": smtp.config}
+    north = {"names": "North Ltd", "tracker": odoo.config | {"expense_account": 4711}}
+    office.configure(tracker=mail, companies={"north": north, "east": {"names": "East"}, "west": {"names": "West"}})
+    lines = doctor(office)
+    assert has(lines, "ok tracker north", "Example Office Inc") and has(lines, "fail tracker north", "no account 4711")
+    assert has(lines, "ok tracker", "bills@books.example") and has(lines, "warn tracker", "cannot tell east from west")
+    assert (smtp.mails, odoo.bills()) == ([], [])
+
+
 def test_a_tracker_that_refuses_the_login_fails_and_a_blind_one_is_warned_of(doctor, office, tracker):
     office.configure(tracker={"url": tracker.url})
     assert has(doctor(office), "warn tracker", "lookup_url")

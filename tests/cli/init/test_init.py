@@ -51,7 +51,7 @@ def test_flags_give_a_private_config_that_loads_with_every_value(command, path, 
     )
     config = load_config(path)
     assert (config.timezone.key, config.mailbox.label_prefix, config.mailbox.intake) == ("Asia/Manila", "LT-", "INBOX")
-    assert config.reading.own_names == (AWKWARD, "Other")
+    assert config.companies["main"].names == config.reading.own_names == (AWKWARD, "Other")
     assert (config.reading.default_currency, config.reading.date_order) == ("PHP", "MDY")
     assert (config.review.owner, config.digest.to, config.tracker) == ("ana", ("ana@example.com",), None)
     assert config.mailbox.password.get_secret_value() == config.digest.smtp.password.get_secret_value() == ' pass"word '
