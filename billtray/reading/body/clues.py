@@ -11,7 +11,7 @@ from billtray.domain.checks import agree
 from billtray.domain.content import Heading
 from billtray.domain.dates import dates_in
 from billtray.domain.invoice import Field, as_text, number_key
-from billtray.domain.names import name_key, plain_words, same_name
+from billtray.domain.names import name_key, same_name
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, Evidence, Reading
 from billtray.domain.subject import numbers_in
@@ -37,7 +37,6 @@ _IN_A_SENTENCE = re.compile(r"(?i)\b(?:invoice|rechnung|fa[ckt]tuu?r[ae]?) ([^\W
 _MOST_NUMBERS = 40
 _OLDEST = 10  # days by which an invoice may be dated before its mail
 _SMALL_PRINT = re.compile(r"(?i)rights reserved|rechte vorbehalten|droits réservés")
-_COPYRIGHT = re.compile(r"©|\(c\)|copyright")
 _TIME_BEFORE_YEAR = re.compile(r"\d\d:\d\d:\d\d(?: [a-z]{3,4})? (\d{4})\b")  # as in "Mon Mar 2 09:00:12 2026"
 _NOT_ISSUED = re.compile(
     r"\b(?:due|by|until|through|renew\w*|next|expir\w+|period|from|deliver\w*|arriv\w+|fallig\w*|bis)\b[^\t]{0,20}\t?$"
@@ -75,10 +74,7 @@ class Clues:
             return (
                 Clue(read, "another company sent the mail for it", False) if sender.relayed and not is_known else None
             )
-        is_its_brand = owns(sender.name, sender.domain) and name_key(read) in self._copyright()
         is_platform = owns(read, sender.domain) and not owns(sender.name, sender.domain)
-        if certain and is_its_brand and not sender.relayed and not self._names_a_seller(read):
-            return None
         if certain and not is_platform and (is_known or not (sender.confirmed or sender.relayed)):
             return None
         # A name that merely contains the sender's was cut out of a sentence. Any other may be the real seller.
@@ -198,10 +194,6 @@ class Clues:
                     for day in each.readings.values():
                         if first <= day <= last:
                             yield day, row.evidence(each.start, each.end)
-
-    def _copyright(self) -> str:
-        """The letters of the lines that claim it."""
-        return "".join(word for row in self.rows if _COPYRIGHT.search(row.folded) for word in plain_words(row.text))
 
     def _names_a_seller(self, sender: str) -> bool:
         """A marketplace sends receipts for other sellers."""

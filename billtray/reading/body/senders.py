@@ -24,6 +24,9 @@ _FORM = (
     r"|AG|SE|UG|KG|AB|AS|Oy|OÜ|ApS|S\.?A\.?S|SARL|S\.à ?r\.l|S\.?A|S\.?L"
     r"|S\.?r\.?l|S\.?p\.?A|B\.?V|N\.?V|s\.r\.o|[Ss]p\. z o\.o)\b\.?"
 )
+_COPYRIGHT = re.compile(
+    rf"(?:©|\([cC]\)|Copyright)[\d ,–-]*((?!Copyright)[A-Z][\w&-]*(?: (?:&|[A-Z][\w&-]*)){{0,4}}?,? {_FORM})"
+)
 
 
 class Sender(NamedTuple):
@@ -49,6 +52,8 @@ def sender_of(heading: Heading, rows: Sequence[Row]) -> Sender | None:
         return None
     relayed = bool(_RELAY.search(shown))
     companies = dict(_companies(brand, rows))
+    if not companies and owns(brand, domain):  # the sender may be a brand of a company with another name
+        companies = dict(_copyright_holders(rows))
     exact = [name for name in companies if same_name(name, brand)]
     if exact or len({name_key(name) for name in companies}) == 1:
         name = (exact or list(companies))[0]
@@ -65,6 +70,12 @@ def _companies(brand: str, rows: Sequence[Row]) -> Iterator[tuple[str, Evidence]
         for found in pattern.finditer(row.text):
             if len(plain_words(brand)) == 1 or _begin_alike(found[0], brand) or _is_company_word(brand, found[0]):
                 yield found[0], row.evidence(*found.span())
+
+
+def _copyright_holders(rows: Sequence[Row]) -> Iterator[tuple[str, Evidence]]:
+    for row in rows:
+        for found in _COPYRIGHT.finditer(row.text):
+            yield found[1], row.evidence(*found.span(1))
 
 
 def _is_company_word(brand: str, company: str) -> bool:
