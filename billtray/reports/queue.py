@@ -8,25 +8,33 @@ from sqlalchemy import ColumnElement, Connection, func, literal, select
 
 from billtray.domain.cases.case import OPEN, WaitsOn
 from billtray.domain.reasons import Reason
-from billtray.reports.search import Listing, containing, listing
+from billtray.reports.listing import CASE_ORDERS, Listing, Orders, View, listing, tally
 from billtray.store.tables import cases
 
 NOBODY = "-"  # as an owner to filter by
 
 _IS_OPEN = cases.c.state.in_(OPEN)
+_ORDERS: Orders = {
+    **CASE_ORDERS,
+    "reason": cases.c.reasons,
+    "owner": cases.c.owner,
+    "waits": cases.c.waits_on,
+    "opened": cases.c.opened_at,
+    "waiting": cases.c.wait_since,
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    text: str = ""
+    view: View = View()  # noqa: RUF009
     reason: Reason | None = None
     owner: str = ""
     waits_on: WaitsOn | None = None
 
-    def conditions(self) -> list[ColumnElement[bool]]:
+    def conditions(self, db: Connection) -> list[ColumnElement[bool]]:
         """A withdrawn case is listed only when that reason is asked for."""
         wanted = [_IS_OPEN, _has(self.reason) if self.reason else ~_has(Reason.WITHDRAWN)]
-        wanted.append(containing(self.text, cases.c.supplier, cases.c.invoice_number, cases.c.total))
+        wanted += self.view.on_cases(db)
         if self.owner:
             wanted.append(cases.c.owner.is_(None) if self.owner == NOBODY else cases.c.owner == self.owner)
         if self.waits_on:
@@ -38,12 +46,14 @@ def _has(reason: Reason) -> ColumnElement[bool]:
     return (literal(" ") + cases.c.reasons + " ").contains(f" {reason} ", autoescape=True)
 
 
-def page_of(db: Connection, wanted: Filter, page: int) -> Listing:
-    return listing(db, select(cases).where(*wanted.conditions()).order_by(cases.c.id), page)
+def page_of(db: Connection, wanted: Filter) -> Listing:
+    query, view = select(cases).where(*wanted.conditions(db)), wanted.view
+    found, sums = tally(db, query)
+    return listing(db, query.order_by(*view.order(_ORDERS, cases.c.id)), view.page, found, {"In all": sums[None]})
 
 
 def count(db: Connection, wanted: Filter) -> int:
-    return db.scalar(select(func.count()).where(*wanted.conditions())) or 0
+    return db.scalar(select(func.count()).where(*wanted.conditions(db))) or 0
 
 
 def reason_counts(db: Connection) -> dict[Reason, int]:
@@ -60,12 +70,12 @@ def owners(db: Connection) -> list[str]:
 
 def oldest_opened_at(db: Connection) -> datetime | None:
     # Not min(opened_at): by that index, the database would walk every closed case that is older.
-    return min(db.scalars(select(cases.c.opened_at).where(*Filter().conditions())), default=None)
+    return min(db.scalars(select(cases.c.opened_at).where(*Filter().conditions(db))), default=None)
 
 
 def to_decide(db: Connection, wanted: Filter, actor: str) -> list[int]:
     """The cases that this person can settle now, unless the filter asks for others."""
-    conditions = replace(wanted, waits_on=wanted.waits_on or WaitsOn.US).conditions()
+    conditions = replace(wanted, waits_on=wanted.waits_on or WaitsOn.US).conditions(db)
     if not wanted.owner:
         conditions.append(cases.c.owner.is_(None) | (cases.c.owner == actor))
     return sorted(db.scalars(select(cases.c.id).where(*conditions)))

@@ -1,6 +1,6 @@
 """The register: every invoice that is in the books, and the history of entries that led there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -23,14 +23,18 @@ def standing_query(*conditions: ColumnElement[bool]) -> Select[Any]:
     return select(entries).join(cases).where(STANDS, *conditions)
 
 
-def standing_entries(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Entry]:
+def standing_entries(
+    db: Connection, *conditions: ColumnElement[bool], order: Sequence[ColumnElement[Any]] = ()
+) -> Iterator[Entry]:
     query = standing_query(*conditions).with_only_columns(*columns_of(Entry, entries))
-    return (Entry(*row) for row in db.execute(query.order_by(entries.c.booked_at, entries.c.id)))
+    return (Entry(*row) for row in db.execute(query.order_by(*order, entries.c.booked_at, entries.c.id)))
 
 
-def standing(db: Connection, zone: tzinfo, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
+def standing(
+    db: Connection, zone: tzinfo, *conditions: ColumnElement[bool], order: Sequence[ColumnElement[Any]] = ()
+) -> Iterator[dict[str, Any]]:
     """Each with the time at which its purchase was first booked."""
-    for entry in standing_entries(db, *conditions):
+    for entry in standing_entries(db, *conditions, order=order):
         yield shown(entry, entry.booked_at.astimezone(zone))
 
 

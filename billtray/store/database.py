@@ -14,6 +14,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceEr
 
 from billtray.domain.errors import BilltrayError, StoreDown
 
+DAEMON_LOCK = "daemon"  # one of the running daemons holds it
 # The server ends the session of a host that vanished, and so frees its locks, within about a minute.
 _KEEPALIVE = {"tcp_keepalives_idle": "30", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "3"}
 _SERVER_FAULTS = ("25006", "42501", "XX")  # SQLSTATE: read-only, a right withdrawn, damaged data

@@ -76,6 +76,7 @@ def successor_of(db: Connection, supplier_id: int) -> int:
 def merge(db: Connection, supplier_id: int, into: int) -> None:
     """Its cases go to the other. Their idempotency keys stay as they were."""
     change(db, cases.c.supplier_id, supplier_id, supplier_id=into)
+    change(db, cases.c.supplier_id, into, indexed=False)  # they are found under the names of both
     codes.merge(db, supplier_id, into)
     change(db, suppliers.c.id, supplier_id, merged_into=into)
 

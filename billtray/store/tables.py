@@ -391,6 +391,6 @@ users = Table("users", metadata, Column("name", Text, primary_key=True), _requir
 # A row for each login that has not been ended. The key is the SHA-256 of the token in its cookie.
 sessions = Table("sessions", metadata, Column("key", Text, primary_key=True), _required("stamp", Text))
 
-# The terms by which each case and mail is found, separated by spaces. search_index.py puts a full-text index on them.
+# The terms by which each case and mail is found, separated by spaces. full_text.py puts a full-text index on them.
 case_words = Table("case_words", metadata, Column("id", Integer, primary_key=True), _required("words", Words))
 mail_words = Table("mail_words", metadata, Column("id", Integer, primary_key=True), _required("words", Words))

@@ -13,6 +13,7 @@ from billtray.jobs import Ticker
 from billtray.pipeline.mail.polling import Poller
 from billtray.pipeline.monitoring import notices, upkeep
 from billtray.pipeline.steps.runner import Runner
+from billtray.store.database import DAEMON_LOCK, Lock
 from billtray.wiring import Wiring
 from billtray_daemon.lanes import LaneThread, Workers
 
@@ -27,6 +28,7 @@ class DaemonJob:
         self._wiring = wiring
         self._running = ExitStack()
         self._runner = Runner(wiring.store)
+        self._sign_of_life = Lock(wiring.store, DAEMON_LOCK)
         self._poller = Poller(self._after_each_mail)
         self._poll_due = threading.Event()
         self._upkeep_due = threading.Event()
@@ -45,6 +47,7 @@ class DaemonJob:
 
     def start(self, scheduler: "BaseScheduler") -> None:
         self._running.enter_context(self._runner.alive())
+        self._running.callback(self._sign_of_life.close)
         self._workers.start()
         for thread in self._others:
             thread.start()
@@ -73,6 +76,7 @@ class DaemonJob:
         return False
 
     def _tend_claims(self, _: Wiring) -> bool:
+        self._sign_of_life.take(wait=False)  # again and again, since another daemon may have had it until now
         if self._workers.tend():
             self._mailbox.wake()  # a mail that a worker has held for a while shows as PROCESSING
         return False

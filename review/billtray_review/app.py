@@ -6,7 +6,20 @@ from werkzeug.exceptions import HTTPException
 from billtray.domain.errors import BilltrayError, Refused, Unreadable
 from billtray.domain.mail import MAX_MAIL_BYTES
 from billtray_review import access, wording
-from billtray_review.pages import case, codes, due, files, mail, monitor, month, queue, register, report, suppliers
+from billtray_review.pages import (
+    case,
+    codes,
+    due,
+    files,
+    mail,
+    monitor,
+    month,
+    queue,
+    register,
+    report,
+    search,
+    suppliers,
+)
 from billtray_review.pool import AdapterPool
 
 LARGEST_REQUEST = MAX_MAIL_BYTES
@@ -32,7 +45,7 @@ def create_app(pool: AdapterPool) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     access.guard(app, pool)
     wording.install(app, pool.config.timezone)
-    for page in (queue, case, mail, register, due, month, suppliers, codes, report, files, monitor):
+    for page in (queue, search, case, mail, register, due, month, suppliers, codes, report, files, monitor):
         app.register_blueprint(page.blueprint)
     app.after_request(_with_headers)
     app.register_error_handler(HTTPException, _http_failure)

@@ -1,17 +1,20 @@
 """What the pages behind the login share: the frame around them, their links, and how they answer a form."""
 
+from datetime import date
 from enum import StrEnum
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from flask import redirect, render_template, request, session
+from flask import g, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from billtray.domain.errors import BilltrayError, ServiceDown, StoreDown
 from billtray.reports import queue
+from billtray.reports.listing import View
 from billtray.reports.status import status
+from billtray.store import search_index
 from billtray_review.access import actor
-from billtray_review.health import is_silent
+from billtray_review.health import is_daemon_running, is_silent
 from billtray_review.pool import pool
 
 Code = TypeVar("Code", bound=StrEnum)
@@ -29,6 +32,7 @@ def page(template: str, refusal: BilltrayError | None = None, **values: Any) -> 
         queued=queued,
         dry_run=config.dry_run,
         silent=report.last_poll is None or is_silent(config, report.last_poll),
+        daemon_runs=is_daemon_running(pool().store),
         done=session.pop("done", None),
         refusal=refusal,
         here=here,
@@ -55,5 +59,15 @@ def chosen(name: str, choices: type[Code]) -> Code | None:
     return request.args.get(name, type=choices)
 
 
-def page_number() -> int:
-    return request.args.get("page", 1, type=int)
+def day(name: str) -> date | None:
+    return request.args.get(name, type=date.fromisoformat)
+
+
+def view() -> View:
+    """What the address asks of a list. A search first has the latest changes indexed."""
+    text = request.args.get("q", "")
+    if text and "unindexed" not in g:
+        g.unindexed = search_index.catch_up(pool().store)
+    return View(
+        text, day("issued_from"), day("issued_to"), request.args.get("sort", ""), request.args.get("page", 1, type=int)
+    )

@@ -1,11 +1,40 @@
 """Whether the daemon is at work, as the page and a monitor judge it."""
 
+import threading
 from datetime import datetime, timedelta
 
 from billtray.clock import now
 from billtray.config import Config
+from billtray.domain.errors import Service
+from billtray.store.database import DAEMON_LOCK, Store
 
 _LEAST_SILENCE = timedelta(minutes=10)
+_LOOKING = threading.Lock()  # looking takes the daemon's lock for a moment, which another request must not see
+_CONSEQUENCES = {
+    Service.MAILBOX: ("The mailbox", "New mail is not fetched, and nothing is posted."),
+    Service.DATABASE: ("The tracker's database", "Billtray cannot ask it which invoices are in the books already."),
+    Service.MODEL: ("The model", "Invoices that are hard to read wait for it. The others go through."),
+    Service.TRACKER: ("The tracker", "You can go on deciding. What you accept is posted once it is back."),
+    Service.LOOKUP: (
+        "The tracker's search for invoices",
+        "Billtray cannot check whether an invoice was typed into the tracker by hand, or whether an unanswered post "
+        "arrived. You can go on deciding.",
+    ),
+    Service.ORDERS: ("The list of orders", "Invoices wait until they can be compared with their orders."),
+    Service.TELEGRAM: ("Telegram", "Alerts are kept until it is back. Invoices go through as usual."),
+    Service.EMAIL: ("Outgoing mail", "The digest is late. Invoices go through as usual."),
+}
+
+
+def is_daemon_running(store: Store) -> bool:
+    with _LOOKING, store.lock(DAEMON_LOCK, wait=False) as was_free:
+        return not was_free
+
+
+def in_plain_words(service: str) -> tuple[str, str]:
+    """What is down, and what that means for a person who settles cases."""
+    kind = service.split()[0]  # a model's has its address behind it
+    return _CONSEQUENCES[Service(kind)] if kind in _CONSEQUENCES else (service.capitalize(), "")
 
 
 def is_silent(config: Config, last_poll: datetime) -> bool:

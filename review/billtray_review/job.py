@@ -2,6 +2,8 @@
 
 import logging
 import threading
+import time
+from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -9,7 +11,8 @@ from urllib.parse import urlsplit
 from waitress import create_server, wasyncore
 
 from billtray.config import Config
-from billtray.domain.errors import BilltrayError
+from billtray.domain.errors import BilltrayError, StoreDown
+from billtray.store import search_index
 from billtray.wiring import Wiring
 from billtray_review.app import LARGEST_REQUEST, create_app
 from billtray_review.pool import AdapterPool
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_INDEX_EVERY = 30.0  # seconds
+
 
 class ReviewJob:
     def __init__(self, wiring: Wiring) -> None:
@@ -27,6 +32,7 @@ class ReviewJob:
         self._sockets: dict[int, Any] = {}
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="review", daemon=True)
+        self._indexer = threading.Thread(target=self._index, name="search index", daemon=True)
 
     @staticmethod
     def next_run(config: Config, after: datetime) -> None:
@@ -55,12 +61,22 @@ class ReviewJob:
             ) from None
         self._thread.start()
         scheduler.add_job(self._kits.close_idle, "interval", seconds=20)
+        self._indexer.start()
         log.info("The review page is at %s", settings.url or settings.address)
 
     def _serve(self) -> None:
         # Waitress's own loop ends only on a signal, and those go to the main thread.
         while not self._stopping.is_set():
             wasyncore.loop(timeout=1, map=self._sockets, use_poll=True, count=1)
+
+    def _index(self) -> None:
+        """So that a search finds little left to index. After each batch it leaves the store to others for as long."""
+        pause = _INDEX_EVERY / 10
+        while not self._stopping.wait(pause):
+            began, pause = time.monotonic(), _INDEX_EVERY
+            with suppress(StoreDown):
+                if search_index.catch_up(self._kits.store):
+                    pause = time.monotonic() - began
 
     def is_getting_on(self) -> bool:
         return self._thread.is_alive()
@@ -69,5 +85,6 @@ class ReviewJob:
         self._server.task_dispatcher.shutdown()  # waits for the requests in hand
         self._stopping.set()
         self._thread.join()
+        self._indexer.join()
         wasyncore.close_all(self._sockets)
         self._kits.close()

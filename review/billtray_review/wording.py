@@ -9,6 +9,7 @@ from billtray.clock import now, show_age, show_time
 from billtray.domain.invoice import DocumentType, Field, as_text
 from billtray.domain.money import with_cents
 from billtray.domain.reasons import Reason
+from billtray_review.health import in_plain_words
 
 FIELD_NAMES = {
     Field.DOCUMENT_TYPE: "Type",
@@ -36,6 +37,7 @@ def install(app: Flask, zone: tzinfo) -> None:
         duration=lambda seconds: show_age(timedelta(seconds=seconds)),
         reasons=lambda codes: [Reason(code) for code in codes.split()],
         shown=shown,
+        in_plain_words=in_plain_words,
         option_text=option_text,
         quantity=lambda number: as_text(number.normalize()),
         words=lambda code: code.replace("_", " "),

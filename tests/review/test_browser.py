@@ -216,3 +216,19 @@ def test_a_second_tab_logs_in_too_and_one_from_an_earlier_login_keeps_its_values
         assert "earlier login" in tab.get_by_role("status").inner_text()
         press(tab, "Accept")
     assert office.case(1)["invoice_number"] == "M-22"
+
+
+def test_after_back_the_filter_the_rows_and_the_download_agree(office, chromium, address):
+    office.receive(invoice_pdf("N-1"), invoice_pdf("B-2", "60.00", supplier="Birch Metals Ltd"))
+    with logged_in_tab(chromium, address, "ana") as tab:
+        tab.goto("/register")
+        box = tab.get_by_label("Search the register")
+        for text in ("birch", "northwind"):
+            box.fill(text)
+            key(tab, "Enter")
+        tab.go_back()
+        assert (box.input_value(), tab.locator(".lead small").all_inner_texts()) == ("birch", ["Invoice B-2"])
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name="Download as CSV").click()
+        text = download.value.path().read_text()
+        assert "B-2" in text and "N-1" not in text

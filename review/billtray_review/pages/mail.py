@@ -11,7 +11,7 @@ from billtray.reports import browsing
 from billtray.reports.mails import held_mails, shown_label
 from billtray.store import documents, mail_files, mails
 from billtray_review.access import actor
-from billtray_review.frame import chosen, done, page, page_number
+from billtray_review.frame import chosen, done, page, view
 from billtray_review.mail_text import mail_text
 from billtray_review.pool import pool
 
@@ -22,7 +22,7 @@ blueprint = Blueprint("mail", __name__)
 def index() -> ResponseReturnValue:
     label = chosen("label", Label)
     with pool().store.read() as db:
-        found, held = browsing.mail_page(db, request.args.get("q", ""), label, page_number()), held_mails(db)
+        found, held = browsing.mail_page(db, view(), label), held_mails(db)
     return page("mails.html", listing=found, label=label, label_of=lambda mail: shown_label(mail, held))
 
 
@@ -32,7 +32,7 @@ def show(mail_id: int, refusal: BilltrayError | None = None) -> ResponseReturnVa
         mail = mails.get(db, mail_id)
         label, history = shown_label(mail, held_mails(db)), mails.history(db, mail_id)
         files = [each for each in mail_files.of_mail(db, mail_id) if each.filename]
-        raw = documents.original(db, mail.raw) if mail.raw and label == Label.NO_PDF else None
+        raw = documents.original(db, mail.raw) if mail.raw else None
     with pool().lend() as adapters:
         text = raw and mail_text(adapters.worker, raw)
     return page("mail.html", refusal, mail=mail, label=label, files=files, history=history, text=text)

@@ -17,7 +17,7 @@ from billtray.reports import queue
 from billtray.reports.status import status
 from billtray.store import system_state
 from billtray_review.access import peer, without_login
-from billtray_review.health import is_silent
+from billtray_review.health import is_daemon_running, is_silent
 from billtray_review.pool import pool
 
 blueprint = Blueprint("monitor", __name__)
@@ -82,6 +82,7 @@ class _Gauges(Collector):
         )
         yield _by("paused", "1 while paused.", "what", {what: bool(since) for what, since in paused.items()})
         yield _one("dry_run", "1 in a dry run.", pool().config.dry_run)
+        yield _one("daemon_running", "1 while a daemon runs.", is_daemon_running(pool().store))
 
 
 def _age(since: datetime | None) -> int:

@@ -7,7 +7,7 @@ from billtray.domain.cases.case import WaitsOn
 from billtray.domain.reasons import Reason
 from billtray.reports import queue
 from billtray_review.access import actor
-from billtray_review.frame import chosen, page, page_number
+from billtray_review.frame import chosen, page, view
 from billtray_review.pool import pool
 
 blueprint = Blueprint("queue", __name__)
@@ -15,8 +15,7 @@ blueprint = Blueprint("queue", __name__)
 
 def wanted() -> queue.Filter:
     """The filter follows a person from case to case, in the address."""
-    text, owner = request.args.get("q", ""), request.args.get("owner", "")
-    return queue.Filter(text, chosen("reason", Reason), owner, chosen("waits", WaitsOn))
+    return queue.Filter(view(), chosen("reason", Reason), request.args.get("owner", ""), chosen("waits", WaitsOn))
 
 
 def filtered_url(case_id: int | None = None) -> str:
@@ -25,7 +24,10 @@ def filtered_url(case_id: int | None = None) -> str:
     return url_for(
         "case.show" if case_id else "queue.show",
         case_id=case_id,
-        q=given.text or None,
+        q=given.view.text or None,
+        issued_from=given.view.issued_from,
+        issued_to=given.view.issued_to,
+        sort=given.view.sort or None,
         reason=given.reason,
         owner=given.owner or None,
         waits=given.waits_on,
@@ -39,9 +41,7 @@ def show() -> ResponseReturnValue:
         return page(
             "queue.html",
             wanted=given,
-            is_filtered=given != queue.Filter(),
-            listing=queue.page_of(db, given, page_number()),
-            found=queue.count(db, given),
+            listing=queue.page_of(db, given),
             reasons=queue.reason_counts(db),
             owners=queue.owners(db),
             nobody=queue.NOBODY,

@@ -8,7 +8,7 @@ from billtray.domain.names import plain_words
 from billtray.pipeline.cases.suppliers import forget, merge
 from billtray.reports import browsing
 from billtray.store import suppliers
-from billtray_review.frame import done, page, page_number
+from billtray_review.frame import done, page, view
 from billtray_review.pool import pool
 
 blueprint = Blueprint("suppliers", __name__)
@@ -24,7 +24,10 @@ def index() -> ResponseReturnValue:
         for each in known
         if any(wanted in "".join(plain_words(text)) for text in (*each.names, *each.tax_ids, *each.bank_accounts))
     ]
-    return page("suppliers.html", suppliers=sorted(found, key=lambda each: plain_words(each.name)), counts=counts)
+    found.sort(key=lambda each: plain_words(each.name), reverse=request.args.get("sort") == "-supplier")
+    if (sort := request.args.get("sort")) in ("cases", "-cases"):
+        found.sort(key=lambda each: counts.get(each.id, 0), reverse=sort == "-cases")
+    return page("suppliers.html", suppliers=found, counts=counts)
 
 
 @blueprint.get("/suppliers/<int:supplier_id>")
@@ -35,7 +38,7 @@ def show(supplier_id: int, refusal: BilltrayError | None = None) -> ResponseRetu
             refusal,
             supplier=suppliers.get(db, supplier_id),
             others=[each for each in suppliers.known(db) if each.id != supplier_id],
-            listing=browsing.supplier_page(db, supplier_id, page_number()),
+            listing=browsing.supplier_page(db, view(), supplier_id),
         )
 
 

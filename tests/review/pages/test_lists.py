@@ -6,7 +6,7 @@ from email.message import EmailMessage
 import pytest
 
 from billtray.clock import now
-from billtray.reports import search
+from billtray.reports import listing
 from billtray.store import system_state
 from tests.support.invoices import invoice_pdf, unsure_pdf
 
@@ -25,11 +25,13 @@ def test_the_queue_filters_and_searches_and_the_filter_follows_to_the_next_case(
     assert listed("q=müller+gmbh") == ["MÜLLER"]
     assert listed("q=2,200.00") == listed("q=2.200,00") == listed("owner=-") == ["Birch"]
     assert listed("q=%25") == listed("waits=supplier") == listed("reason=missing_order") == []
-    assert listed(f"q=%00x{'y' * 5000}") == listed(f"page={10**30}") == []
+    assert listed(f"q=%00x{'y' * 5000}") == []
+    assert listed("sort=-amount") == ["Cedar", "Birch", "MÜLLER"]
     assert ana.open("/cases/1?owner=ana").press("Reject it").path == "/cases/3?owner=ana"
-    monkeypatch.setattr(search, "PAGE_SIZE", 1)
+    monkeypatch.setattr(listing, "PAGE_SIZE", 1)
     assert listed("q=ltd") == ["Birch"]
     assert ana.open("/" + ana.page.select_one(".pager a")["href"]).texts(".lead a") == ["Cedar Print Ltd"]
+    assert listed(f"q=ltd&page={10**30}") == ["Cedar"]
 
 
 def test_a_withdrawn_case_is_listed_only_when_asked_for(ana, office):
@@ -54,7 +56,8 @@ def test_text_from_a_mail_stays_text_on_every_page(ana, office):
     office.sweep()
     ana.open("/cases/1").press("Accept", supplier=MARKUP, invoice_number="=1+1")
     office.sweep()
-    paths = ("/", "/cases/1", "/mail", "/mail/1", "/mail/2", "/register", "/suppliers", "/report", f"/mail?q={MARKUP}")
+    paths = ("/", "/cases/1", "/mail", "/mail/1", "/mail/2", "/register", "/suppliers", "/report")
+    paths += (f"/mail?q={MARKUP}", f"/search?q={MARKUP}", f"/register?q={MARKUP}")
     for path in paths:
         assert ana.open(path).status == 200
         assert not ana.page.select("#sent, script[src='/x.js'], script:not([src]), style, [style]"), path

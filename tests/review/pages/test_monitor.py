@@ -6,8 +6,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from billtray.clock import now
 from billtray.store import outages, system_state
+from billtray.store.database import DAEMON_LOCK
 from tests.support.browser import Visitor
 from tests.support.invoices import invoice_pdf, unsure_pdf
+from tests.support.servers import wait_until
 
 
 def test_metrics_are_counts_and_ages_and_nothing_from_an_invoice(app, office, mail_in):
@@ -39,9 +41,20 @@ def test_with_a_token_metrics_answer_whoever_has_it_and_it_opens_nothing_else(ap
 
 def test_healthz_and_the_queue_say_when_polling_has_stopped(ana, office):
     office.sweep()
-    assert (ana.open("/healthz").status, ana.open("/").texts(".dot")) == (200, ["Running"])
-    with time_machine.travel(now() + timedelta(minutes=11)):
-        assert (ana.open("/healthz").status, ana.open("/").texts(".dot")) == (503, ["Mail is not being fetched"])
+    with office.wiring.store.lock(DAEMON_LOCK):
+        assert (ana.open("/healthz").status, ana.open("/").texts(".dot, .banner")) == (200, ["Running"])
+        with time_machine.travel(now() + timedelta(minutes=11)):
+            assert (ana.open("/healthz").status, ana.open("/").texts(".dot")) == (503, ["Mail is not being fetched"])
+
+
+def test_every_page_says_at_once_that_the_daemon_has_died_and_how_to_start_it(ana, office):
+    daemon = office.start("run", "daemon")
+    wait_until(lambda: ana.open("/").texts(".dot") == ["Running"])
+    daemon.kill()
+    daemon.wait()
+    for path in ("/", "/mail", "/register", "/search", "/suppliers", "/report"):
+        assert "systemctl start billtray-daemon" in ana.open(path).texts(".banner")[0]
+    assert "billtray_daemon_running 0" in ana.client.get("/metrics").text
 
 
 def test_a_store_that_is_down_fails_healthz_and_tells_a_stranger_no_details(app, office):
@@ -59,5 +72,10 @@ def test_a_dry_run_a_pause_and_an_outage_show_on_the_page(ana, office):
     with office.wiring.store.write() as db:
         system_state.record(db, system_state.StateKey.POSTING_PAUSED, now())
         outages.failed(db, "tracker", "It answers 503.", timedelta(minutes=1))
-    assert ana.open("/register").texts(".banner b") == ["Dry run.", "Posting is paused"]
+    assert ana.open("/register").texts(".banner b") == [
+        "The daemon is not running.",
+        "The tracker is down.",
+        "Dry run.",
+        "Posting is paused",
+    ]
     assert "It answers 503." in ana.open("/").texts(".health")[0]
