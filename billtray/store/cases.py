@@ -1,17 +1,18 @@
 """Cases, their history, and what they have billed against orders."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, or_, select, union
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, func, or_, select, union
 
 from billtray.clock import now
 from billtray.domain.books.posts import IN_FLIGHT
 from billtray.domain.books.relations import FURTHEST_APART, keys_left_by, keys_sought_by
-from billtray.domain.cases.case import OPEN, Case, State
+from billtray.domain.cases.case import OPEN, Case, Ending, State
 from billtray.domain.cases.counting import ended_as_invoice
 from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
@@ -174,6 +175,23 @@ def issued_around(
 
 def open_notices(db: Connection) -> list[Case]:
     return _load(db, _OPEN_NOTICES)
+
+
+def booked_twice(db: Connection, supplier_id: int) -> list[tuple[Case, Case]]:
+    """Pairs of the supplier's bookings with one type, number and year under two names, as a merge leaves them."""
+    theirs = (cases.c.supplier_id == supplier_id, cases.c.ending == Ending.BOOKED)
+    repeated = select(cases.c.number_key).where(*theirs).group_by(cases.c.number_key).having(func.count() > 1)
+    alike = defaultdict(list)
+    for case in where(db, *theirs, cases.c.number_key.in_(repeated)):
+        invoice = case.invoice
+        year = invoice.issue_date and invoice.issue_date.year
+        alike[invoice.document_type, number_key(invoice.invoice_number or ""), year].append(case)
+    return [
+        (first, other)
+        for first, *others in alike.values()
+        for other in others
+        if other.invoice.supplier != first.invoice.supplier
+    ]
 
 
 def by_ids(db: Connection, case_ids: Collection[int]) -> dict[int, Case]:

@@ -73,6 +73,12 @@ def successor_of(db: Connection, supplier_id: int) -> int:
     return supplier_id
 
 
+def merged_names(db: Connection, supplier_id: int) -> list[str]:
+    """Those of the suppliers that were merged into this one."""
+    profiles = db.scalars(select(suppliers.c.profile).where(suppliers.c.merged_into == supplier_id))
+    return [name for profile in profiles for name in profile.names]
+
+
 def merge(db: Connection, supplier_id: int, into: int) -> None:
     """Its cases go to the other. Their idempotency keys stay as they were."""
     change(db, cases.c.supplier_id, supplier_id, supplier_id=into)

@@ -26,6 +26,8 @@ def entered(dossier: Dossier, reference: str, how: How, document: str | None = N
     case, superseded = dossier.case, dossier.superseded
     selected = dossier.documents[document or case.selected]
     invoice = remainder(selected.invoice, case.id, dossier.links)
+    if selected.sha256 == case.selected:  # the case has a merged supplier's kept name
+        invoice = replace(invoice, supplier=case.invoice.supplier)
     booked = ended(replace(case, selected=selected.sha256, invoice=invoice, holds=()), Ending.BOOKED)
     return Changes(
         (booked, *(replace(each, ending=None) for each in superseded)),

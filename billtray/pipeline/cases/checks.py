@@ -21,7 +21,7 @@ from billtray.domain.reasons import Reason
 from billtray.domain.suppliers import identify
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases import bodies, duplicates, notices, purchases, statements
-from billtray.pipeline.cases.suppliers import supplier_of
+from billtray.pipeline.cases.suppliers import supplier_of, under_kept_name
 from billtray.pipeline.mail import outcomes
 from billtray.store import cases, documents, links, mails, suppliers
 
@@ -55,6 +55,7 @@ class Checks:
         document = documents.get(db, case.selected)
         company, company_doubts = (None, ()) if document.notice else self.company_of(db, case, document)
         supplier, supplier_doubts = supplier_of(db, self.config, document, case.id)
+        document = under_kept_name(db, document, supplier, case)
         linked, unlinked = links.and_unlinked(db, case.id)
         case = replace(case, invoice=remainder(document.invoice, case.id, linked), company=company)
         statement = None if document.notice else statements.doubt_about(db, document)

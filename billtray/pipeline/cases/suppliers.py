@@ -11,10 +11,11 @@ from billtray.domain.documents import Document
 from billtray.domain.errors import Refused
 from billtray.domain.evidence import Source, SupplierEvidence, Teaching, forgetting, profile, rested_on, taught
 from billtray.domain.invoice import DocumentType, Field
+from billtray.domain.names import same_name
 from billtray.domain.reading import Doubt, Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
-from billtray.domain.suppliers import account_doubts, called, identify
+from billtray.domain.suppliers import account_doubts, called, identify, is_called
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases.queueing import look_again
 from billtray.store import cases, documents, evidence, suppliers, tables
@@ -57,6 +58,18 @@ def supplier_of(
     if document.is_body and not supplier.bills_in_bodies and not document.is_accepted:
         doubts += (Doubt(Reason.FIRST_BODY_INVOICE, f"If {name} sends a PDF of it, that takes its place."),)
     return supplier, tuple(each for each in doubts if each.reason not in waived)
+
+
+def under_kept_name(db: Connection, document: Document, supplier: Supplier | None, case: Case) -> Document:
+    """A merged supplier's document, as if it bore the name that was kept. A booking keeps the name that it has."""
+    printed = document.invoice.supplier or ""
+    if supplier is None or printed == supplier.name:
+        return document
+    if not any(same_name(printed, name) for name in suppliers.merged_names(db, supplier.id)):
+        return document
+    booked_as = case.booking and case.booking.invoice.supplier
+    name = booked_as if booked_as and is_called(supplier, booked_as) else supplier.name
+    return document.showing(replace(document.invoice, supplier=name))
 
 
 def teach(db: Connection, supplier: Supplier, teaching: Teaching, case: Case, decision_id: int | None) -> None:
@@ -120,7 +133,11 @@ def merge(adapters: Adapters, alias_id: int, main_id: int) -> None:
     with adapters.store.write() as db:
         alias, main = suppliers.get(db, alias_id), suppliers.get(db, main_id)
         evidence.add(db, main.id, Teaching(Source.MERGED, absorbs=alias.id))
+        _read_open_cases_again(db, alias.id)
         suppliers.merge(db, alias.id, main.id)
+        for first, second in cases.booked_twice(db, main.id):
+            detail = f"Case {first.id} books it too, from {first.invoice.supplier}. Void one of the two."
+            cases.note(db, second.id, DAEMON, "booked twice", detail, for_digest=True)
         rebuild(db, main.id)
         look_again(db, Step.REREAD, cases.waiting_ids(db, (*TEACHABLE, Reason.WRONG_SUPPLIER), main.id))
 

@@ -4,20 +4,14 @@ from billtray.domain.cases.case import DAEMON
 from billtray.domain.reading import Reading
 from billtray.pipeline.cases.apply import save
 from billtray.pipeline.cases.checks import Checks
-from billtray.pipeline.step_context import Done, Result, StepContext, context_of
-from billtray.store import cases, documents, mail_files, mails, tasks
+from billtray.pipeline.cases.rereading import fresh_reading
+from billtray.pipeline.step_context import Done, Result, StepContext
+from billtray.store import cases, documents, tasks
 
 
 def reread(step: StepContext) -> Result:
-    """Reads the selected document with what is known now, unless a person has accepted it or the books have it."""
     assert step.task.case_id
-    with step.adapters.store.read() as db:
-        case = cases.get(db, step.task.case_id)
-        document, content = documents.get(db, case.selected), documents.content(db, case.selected)
-        context = context_of(db, step.adapters, mails.get(db, mail_files.of_document(db, case.selected)[0].mail_id))
-    if case.was_sent or not content.pages or document.is_accepted:
-        return recheck(step)
-    return recheck(step, (document.sha256, step.adapters.reader.reread(content, context, document.answer)))
+    return recheck(step, fresh_reading(step.adapters, step.task.case_id))
 
 
 def recheck(step: StepContext, reread: tuple[str, Reading] | None = None) -> Result:

@@ -5,9 +5,10 @@ from flask.typing import ResponseReturnValue
 
 from billtray.domain.errors import BilltrayError, Refused
 from billtray.domain.names import plain_words
+from billtray.pipeline.cases.rereading import reread_now
 from billtray.pipeline.cases.suppliers import forget, merge
 from billtray.reports import browsing
-from billtray.store import suppliers
+from billtray.store import cases, suppliers
 from billtray_review.frame import done, page, view
 from billtray_review.pool import pool
 
@@ -38,6 +39,7 @@ def show(supplier_id: int, refusal: BilltrayError | None = None) -> ResponseRetu
             refusal,
             supplier=suppliers.get(db, supplier_id),
             others=[each for each in suppliers.known(db) if each.id != supplier_id],
+            booked_twice=cases.booked_twice(db, supplier_id),
             listing=browsing.supplier_page(db, view(), supplier_id),
         )
 
@@ -49,7 +51,11 @@ def act(supplier_id: int) -> ResponseReturnValue:
             if "forget" in request.form:
                 what, _, value = request.form["forget"].partition(":")
                 forget(adapters, supplier_id, what, value)
-                return done("Forgotten.", url_for("suppliers.show", supplier_id=supplier_id))
+                reread_now(adapters, supplier_id)
+                return done(
+                    "Forgotten, and its open cases are read again without it.",
+                    url_for("suppliers.show", supplier_id=supplier_id),
+                )
             if not (main_id := request.form.get("into", type=int)):
                 raise Refused("Choose the supplier to merge this one into.")
             merge(adapters, supplier_id, main_id)

@@ -1,0 +1,40 @@
+"""Reading an open case's document again, with what is known of its supplier now."""
+
+from contextlib import suppress
+
+from billtray.domain.cases.case import OPEN
+from billtray.domain.errors import Crashed
+from billtray.domain.reading import Reading
+from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.cases.apply import save
+from billtray.pipeline.cases.checks import Checks
+from billtray.pipeline.circuit_breaker import CircuitBreaker
+from billtray.pipeline.step_context import context_of
+from billtray.store import cases, documents, mail_files, mails, tables
+
+_MOST_AT_ONCE = 50
+
+
+def fresh_reading(adapters: Adapters, case_id: int) -> tuple[str, Reading] | None:
+    """The selected document and its new reading. None if a person has accepted it or the books have it."""
+    with adapters.store.read() as db:
+        case = cases.get(db, case_id)
+        document, content = documents.get(db, case.selected), documents.content(db, case.selected)
+        context = context_of(db, adapters, mails.get(db, mail_files.of_document(db, case.selected)[0].mail_id))
+    if case.was_sent or not content.pages or document.is_accepted:
+        return None
+    return document.sha256, adapters.reader.reread(content, context, document.answer)
+
+
+def reread_now(adapters: Adapters, supplier_id: int) -> None:
+    """The supplier's oldest open cases, which a person may open before the daemon has come to them."""
+    checks = Checks(adapters, CircuitBreaker(adapters).order_book(even_if_down=True))
+    with adapters.store.read() as db:
+        theirs = cases.where(db, tables.cases.c.supplier_id == supplier_id, tables.cases.c.state.in_(OPEN))
+    for case in theirs[:_MOST_AT_ONCE]:
+        with suppress(Crashed):  # the daemon tries again
+            if reread := fresh_reading(adapters, case.id):
+                with adapters.store.write() as db:
+                    if cases.get(db, case.id) == case:
+                        documents.update(db, reread[0], reading=reread[1])
+                        save(db, checks, case)
