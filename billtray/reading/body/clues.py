@@ -17,6 +17,7 @@ from billtray.domain.reading import Context, Evidence, Reading
 from billtray.domain.subject import numbers_in
 from billtray.reading.body.rows import Row
 from billtray.reading.body.senders import owns, sender_of
+from billtray.reading.body.totals import amounts, totals
 
 _RIVAL = 0.6  # the confidence from which another value of the layout rules keeps a field in doubt
 _NUMBER = r"(?: ?(?:#|n[or°]\b\.?|num(?:ber|mer|ero)|id\b|ref(?:erence)?\b))"
@@ -139,12 +140,21 @@ class Clues:
         return None if read and read <= sent else Clue(sent.isoformat(), "the mail was sent then", False)
 
     def total(self) -> Clue | None:
-        invoice = self.reading.invoice
-        if invoice.total is None or invoice.net is None or invoice.tax is None or self.reading.is_certain(Field.TOTAL):
+        invoice, called = self.reading.invoice, totals(self.rows)
+        if invoice.total is None:
             return None
         total = as_text(invoice.total) or ""
-        proven = agree(invoice.net + invoice.tax, invoice.total) and not self._has_rival(Field.TOTAL, total, _RIVAL)
-        return Clue(total, "net and tax add up to it, and nothing else is called the total", True) if proven else None
+        if self.reading.is_certain(Field.TOTAL):
+            is_less = called and invoice.total < min(called)
+            return Clue(total, f"it is less than {min(called)}, which is called the total", False) if is_less else None
+        if called == {invoice.total} and invoice.total == max(amounts(self.rows)):
+            return Clue(total, "nothing else is called the total, and no amount is larger", True)
+        adds_up = (
+            invoice.net is not None and invoice.tax is not None and agree(invoice.net + invoice.tax, invoice.total)
+        )
+        if adds_up and not self._has_rival(Field.TOTAL, total, _RIVAL):
+            return Clue(total, "net and tax add up to it, and nothing else is called the total", True)
+        return None
 
     def currency(self) -> Clue | None:
         if self.reading.invoice.currency != "USD" or self.reading.is_certain(Field.CURRENCY):
