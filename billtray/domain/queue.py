@@ -10,6 +10,7 @@ from billtray.domain.reasons import Reason
 from billtray.domain.steps import Lane, Step
 
 STRIKES = 3  # failures of one item before it is set aside, or of different ones before the service is blamed
+_SET_ASIDE = (Reason.REJECTED, Reason.DISMISSED, Reason.VOIDED, Reason.NOT_AN_INVOICE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,14 @@ class MailFile:
     case_id: int | None
     original: KnownInvoice | None  # what it duplicates
     mend: Mend | None = None
+
+    @property
+    def may_be_invoice(self) -> bool:
+        """Whether it is on its way, or has a case of its own that nobody has turned down."""
+        if self.outcome == Label.FOR_PROCESSING:
+            return True
+        set_aside = self.outcome in (Label.PROCESSED, None) and self.reason in _SET_ASIDE
+        return self.case_id is not None and self.outcome != Label.DUPLICATE and not set_aside
 
 
 @dataclass(frozen=True, slots=True)

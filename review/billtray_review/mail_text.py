@@ -1,26 +1,44 @@
-"""A mail's own words, for a person who enters its invoice by hand. Its HTML is never rendered."""
+"""A mail's own words, for a person to read. Its HTML is never rendered, and its links are only named."""
 
-import email
-import email.policy
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from billtray.domain.errors import Crashed
+from billtray.domain.errors import Crashed, Unreadable
 from billtray.workers import Worker
 
+if TYPE_CHECKING:
+    from billtray.reading.body.markup import Block
+
 _LONGEST = 20_000
+_MOST_LINKS = 30
 
 
 def mail_text(worker: Worker, raw: bytes) -> str:
     try:
         return worker.run(_text_of, raw)
-    except Crashed:
+    except (Crashed, Unreadable):
         return "Its text cannot be shown. Download the mail to read it."
 
 
 def _text_of(raw: bytes) -> str:
-    body = email.message_from_bytes(raw, policy=email.policy.default).get_body(("plain", "html"))
-    text: str = body.get_content() if body else ""
-    if body and body.get_content_subtype() == "html":
-        from bs4 import BeautifulSoup  # only the worker needs it
+    """The HTML's words where there are any, since the plain text beside it is often a stub."""
+    from billtray.reading.body.markup import from_html  # only the worker needs these
+    from billtray.unpack.mail import body_of
 
-        text = BeautifulSoup(text, "lxml").get_text("\n", strip=True)
-    return text.strip()[:_LONGEST].encode(errors="replace").decode()
+    body = body_of(raw)
+    html = from_html(body.html)
+    text = ("\n".join(_lines(html.blocks)) or body.text).strip()[:_LONGEST]
+    if links := list(dict.fromkeys(link.address[:500] for link in html.links))[:_MOST_LINKS]:
+        text += "\n\nIt links to:\n" + "\n".join(links)
+    return text.encode(errors="replace").decode()
+
+
+def _lines(blocks: Sequence["Block"]) -> Iterator[str]:
+    """A table's row is one line."""
+    from billtray.reading.body.markup import Paragraph
+
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            yield block.text
+        else:
+            yield from ("    ".join(" ".join(_lines(cell.blocks)).strip() for cell in row) for row in block.rows)

@@ -1,6 +1,10 @@
 """What a person can do with a mail. None of it can post an invoice twice."""
 
 from dataclasses import replace
+from email.mime.application import MIMEApplication
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
+from email.utils import format_datetime
 
 from sqlalchemy import Connection
 
@@ -11,9 +15,10 @@ from billtray.domain.documents import Hold
 from billtray.domain.errors import Refused
 from billtray.domain.labels import RETRIABLE, Label
 from billtray.domain.mail import Attachment
-from billtray.domain.queue import Mail, MailFile
+from billtray.domain.queue import Mail, MailFile, Mend
 from billtray.domain.reasons import NOTICES, Reason
 from billtray.domain.steps import Step
+from billtray.domain.text import one_line
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.cases import dossiers, filing
 from billtray.pipeline.cases.apply import Occasion, apply
@@ -116,11 +121,11 @@ def attach(
     with adapters.store.write() as db:
         has_notice = any(each.reason in NOTICES for each in mail_files.of_mail(db, mail_id))
         replaced = [] if has_notice and instead_of is None else _to_replace(db, mail_id, instead_of)
-        if not outcomes.queue_files(db, mails.get(db, mail_id), found):
+        if not (new := outcomes.queue_files(db, mails.get(db, mail_id), found)):
             raise Refused(f"{filename} is in this mail already. Attach another copy, or retry the mail.")
         mails.note(db, mail_id, "attach", f"{filename}, by {actor}")
-        outcomes.conclude(db, replaced, None, Reason.HANDLED, f"{actor} attached {filename} instead.")
-        outcomes.refresh_mail(db, mail_id)
+        added = [each for each in mail_files.of_mail(db, mail_id) if each.sha256 in new]
+        _mend(db, mail_id, replaced, added, f"{actor} attached {filename} instead.")
 
 
 def enter_by_hand(adapters: Adapters, mail_id: int, actor: str, instead_of: int | None = None) -> int:
@@ -129,11 +134,11 @@ def enter_by_hand(adapters: Adapters, mail_id: int, actor: str, instead_of: int 
         mail, replaced = mails.get(db, mail_id), _to_replace(db, mail_id, instead_of)
         # The mail is the only evidence. The line in front gives each entry a document of its own.
         entry = f"X-Billtray-Entry: {mail.id}.{len(mail_files.of_mail(db, mail_id))}\r\n".encode()
-        file = Attachment("mail.eml", "message/rfc822", entry + (documents.original(db, mail.raw) if mail.raw else b""))
+        file = Attachment("mail.eml", "message/rfc822", entry + _whole_mail(db, mail))
         mail_file = mail_files.add(db, mail_id, file.filename, documents.add(db, file))
         case = filing.open_case(db, Checks(adapters), mail_file, Occasion(actor))
         mails.note(db, mail_id, "by hand", f"case {case.id}, opened by {actor}")
-        outcomes.conclude(db, replaced, None, Reason.HANDLED, f"{actor} entered it by hand, as case {case.id}.")
+        _mend(db, mail_id, replaced, [mail_file], f"{actor} entered it by hand, as case {case.id}.")
         return case.id
 
 
@@ -152,6 +157,31 @@ def not_a_duplicate(adapters: Adapters, mail_id: int, actor: str) -> int:
                 cases.note(db, case.id, actor, "doubted the duplicate")
                 return case.id
         raise Refused(f"That is the very same file as an earlier one. {duplicates[0].detail}")
+
+
+def _mend(db: Connection, mail_id: int, failures: list[MailFile], instead: list[MailFile], note: str) -> None:
+    for failure in failures:
+        assert failure.outcome
+        first = failure.mend if failure.mend and failure.mend.reason == failure.reason else failure
+        mend = Mend(tuple(each.id for each in instead), note, failure.outcome, failure.reason, first.detail)
+        mail_files.update(db, failure.id, mend=mend)
+    outcomes.refresh_mail(db, mail_id)
+
+
+def _whole_mail(db: Connection, mail: Mail) -> bytes:
+    """Where its bytes were not kept, it is put together again from its headers and its files."""
+    if mail.raw:
+        return documents.original(db, mail.raw)
+    whole = MIMEMultipart()
+    for name, value in (("From", mail.sender), ("Subject", mail.subject)):
+        whole[name] = one_line(value, 900)
+    whole["Date"] = format_datetime(mail.sent_at or mail.received_at)
+    whole.attach(MIMEText("Billtray kept this mail's files, and not its text."))
+    for each in mail_files.of_mail(db, mail.id):
+        if each.sha256:
+            whole.attach(part := MIMEApplication(documents.original(db, each.sha256)))
+            part.add_header("Content-Disposition", "attachment", filename=one_line(each.filename, 200))
+    return whole.as_bytes()
 
 
 def _failed_files(db: Connection, mail_id: int) -> list[MailFile]:

@@ -39,7 +39,11 @@ def queue_files(
         mail_file = mail_files.add(db, mail.id, file.filename, sha256)
         if file.media_type != XML:  # that is taken up once the others are read
             tasks.add(db, Step.KNOWN, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id, wait=wait)
+    mended = [each.filename for each in mail_files.of_mail(db, mail.id) if _is_mended(each)] if found.skipped else []
     for part in found.skipped:
+        if (part.filename or "(no name)") in mended:
+            mended.remove(part.filename or "(no name)")
+            continue
         outcome = None if part.reason == Reason.PASSED_OVER else Label.ERROR
         mail_file = mail_files.add(db, mail.id, part.filename or "(no name)", None)
         settle(db, mail_file, outcome, part.reason, part.detail)
@@ -47,18 +51,22 @@ def queue_files(
 
 
 def drop_fileless(db: Connection, mail_id: int) -> None:
-    """Forget what an earlier unpacking said of the mail and of the parts that it skipped."""
+    """Forget what an earlier unpacking said of the mail and of the parts that it skipped, unless a person saw to it."""
     for earlier in mail_files.of_mail(db, mail_id):
-        if not earlier.sha256:
+        if not earlier.sha256 and not _is_mended(earlier):
             _drop_tasks(db, earlier)
             mail_files.remove(db, earlier.id)
 
 
-def drop_spare_original(db: Connection, mail: Mail) -> None:
-    """A mail's bytes are not kept beside its files, unless a part was lost or the files are only pictures."""
-    files = mail_files.of_mail(db, mail.id)
-    lost = any(not each.sha256 and each.outcome == Label.ERROR for each in files)
-    if mail.raw and not lost and papers(db, files):
+def _is_mended(file: MailFile) -> bool:
+    return not file.sha256 and file.reason == Reason.HANDLED
+
+
+def _drop_spare_original(db: Connection, mail: Mail, files: list[MailFile]) -> None:
+    """A mail's bytes are not kept beside its files, unless a part failed or the files are only pictures."""
+    failed = (each.mend or each.outcome == Label.ERROR or each.reason == Reason.HANDLED for each in files)
+    is_whole = not any(failed) and all(each.sha256 or each.reason == Reason.PASSED_OVER for each in files)
+    if mail.raw and is_whole and papers(db, files):
         mails.update(db, mail.id, raw=None)
         documents.drop_original(db, mail.raw)
 
@@ -157,6 +165,8 @@ def _drop_tasks(db: Connection, mail_file: MailFile) -> None:
 def refresh_mail(db: Connection, mail_id: int) -> None:
     mail = mails.get(db, mail_id)
     files, todo = mail_files.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
+    if _follow_mends(db, files):
+        files = mail_files.of_mail(db, mail_id)
     if any(rule(db, mail, files, todo) for rule in (_take_up_xml, _take_up_body, _settle_lack_of_invoice)):
         files, todo = mail_files.of_mail(db, mail_id), tasks.of_mail(db, mail_id)
     label: Label | None
@@ -168,6 +178,8 @@ def refresh_mail(db: Connection, mail_id: int) -> None:
         requeued = {"queued_at": now()} if mail.finished_at and not finished_at else {}
         mails.update(db, mail_id, label=label, reason=reason, detail=detail, finished_at=finished_at, **requeued)
         mails.note(db, mail_id, "label", f"{label or 'none'} ({reason}) {detail}".strip())
+        if label in (Label.PROCESSED, Label.DUPLICATE, Label.REVIEW):
+            _drop_spare_original(db, mail, files)
     elif (reason, detail) != (mail.reason, mail.detail):
         mails.update(db, mail_id, reason=reason, detail=detail)
 
@@ -176,6 +188,23 @@ def _waiting(task: Task) -> tuple[Label, Reason, str]:
     if task.waiting_for:
         return Label.FOR_PROCESSING, Reason.SERVICE_DOWN, f"Waiting for the {task.waiting_for}."
     return Label.FOR_PROCESSING, Reason.QUEUED, f"Waiting in the {task.step.lane} lane."
+
+
+def _follow_mends(db: Connection, files: list[MailFile]) -> bool:
+    """A failure is out of sight only while what a person put in its place may be its invoice."""
+    mended = [(each, each.mend) for each in files if each.mend]
+    for failure, mend in mended:
+        instead = [each for each in files if each.id in mend.file_ids]
+        if any(each.may_be_invoice for each in instead):
+            if failure.outcome == mend.outcome:
+                settle(db, failure, None, Reason.HANDLED, mend.note)
+        elif (failure.outcome, failure.reason) == (None, Reason.HANDLED):
+            detail = f"{mend.detail} What was put in its place brought no new invoice.".strip()
+            settle(db, failure, mend.outcome, mend.reason, detail, tell=not any(each.case_id for each in instead))
+            for each in instead:
+                if each.outcome == Label.ERROR:  # one failure is enough to mend
+                    settle(db, each, None, each.reason, each.detail)
+    return bool(mended)
 
 
 def _take_up_xml(db: Connection, mail: Mail, files: list[MailFile], todo: list[Task]) -> bool:
@@ -195,7 +224,6 @@ def _take_up_body(db: Connection, mail: Mail, files: list[MailFile], todo: list[
         return False
     if any(each.outcome for each in files):
         mail_files.remove(db, waiting[0].id)
-        drop_spare_original(db, mail)
     else:
         _queue(db, mail, waiting, Step.BODY)
     return True

@@ -18,8 +18,6 @@ def unpack(step: StepContext) -> Result:
         mail_files.add(step.db, mail.id, "", None, None, Reason.QUEUED)  # its text, which waits for its files
     elif all(outcomes.is_picture(file.media_type) for file in found.attachments):
         mail_files.add(step.db, mail.id, "", None, None, found.if_empty)  # this counts only if nothing else does
-    else:
-        outcomes.drop_spare_original(step.db, mail)
     return Done(f"files to read: {len(found.attachments)}; other parts: {len(found.skipped)}")
 
 
