@@ -23,6 +23,8 @@ class StateKey(StrEnum):
     RESTORED_AT = "restored_at"  # when the last restore was done
     RESTORED = "restored"  # when the restored backup was made; kept until the mailbox has been gone through again
     BOOKS_FOLLOWED = "books_followed"  # when the accounting software was last asked for payments
+    SENT_SINCE_BACKUP = "sent_since_backup"  # number keys, as the store that a restore replaced knew them
+    LOST_UNTIL = "lost_until"  # the last restore after which nothing knew what had been sent since the backup
     REFUSALS = "refusals"  # the latest that were alike, since the tracker last took an invoice
     GIVES_REFERENCES = "gives_references"  # hashes of the trackers' addresses that have answered with one
     ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against

@@ -15,7 +15,7 @@ from billtray.domain.steps import Lane, Step
 from billtray.store import outages, system_state
 from billtray.store.rows import change, columns_of, delete, insert, records, value_of
 from billtray.store.system_state import StateKey
-from billtray.store.tables import posts, tasks
+from billtray.store.tables import mails, posts, tasks
 
 LEASE = timedelta(minutes=2)  # renewed while its holder lives, however long the step takes
 
@@ -47,6 +47,17 @@ _CLAIM = (
     .returning(*_COLUMNS)
 )
 _ANY_LEFT = select(tasks.c.id).where(~tasks.c.parked | tasks.c.claim.is_not(None)).limit(1)
+_BEING_READ_AGAIN = (
+    select(tasks.c.id)
+    .where(
+        tasks.c.step.not_in([Step.POST, Step.MODEL]),  # the model can take hours
+        ~tasks.c.parked,
+        tasks.c.waiting_for.is_(None),
+        tasks.c.not_before.is_(None),
+        exists().where(mails.c.id == tasks.c.mail_id, mails.c.maybe_posted),
+    )
+    .limit(1)
+)
 _HELD = select(tasks.c.id).where(tasks.c.claim == bindparam("mine")).with_for_update()
 
 
@@ -95,9 +106,16 @@ def any_yet_to_post(db: Connection) -> bool:
     return bool(db.scalar(select(exists().where(tasks.c.step.in_([Step.CHECKS, Step.POST]), ~tasks.c.parked, unsent))))
 
 
+def _is_reading_again(db: Connection) -> bool:
+    """After a restore, posts wait for the mail from before it, or a resend could run ahead of its original."""
+    if not system_state.get(db, StateKey.RESTORED_AT):
+        return False
+    return bool(system_state.get(db, StateKey.RESTORED)) or db.scalar(_BEING_READ_AGAIN) is not None
+
+
 def _due(db: Connection, lane: Lane, sweep_start: datetime | None) -> dict[str, object]:
     """A sweep ignores back-off, and tries each task once."""
-    paused = lane == Lane.POSTING and system_state.get(db, StateKey.POSTING_PAUSED)
+    paused = lane == Lane.POSTING and (system_state.get(db, StateKey.POSTING_PAUSED) or _is_reading_again(db))
     return {
         "of_lane": lane,
         "now": now(),

@@ -49,6 +49,7 @@ def test_a_backup_from_either_database_restores_into_either(request, office, sto
     office.configure(state_dir=str(tmp_path / "new"), store=url and {"url": url})
     with office.wiring.store.write() as db:
         system_state.forget(db, system_state.StateKey.RESTORED_AT)
+        system_state.forget(db, system_state.StateKey.LOST_UNTIL)
     assert content(office.wiring.store) == expected
     office.sweep()
     office.deliver("New", invoice_pdf("A-1002", "240.00"))  # its rows need ids after the restored ones

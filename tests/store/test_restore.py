@@ -2,11 +2,15 @@
 
 from datetime import timedelta
 
+import pytest
+
 from billtray.clock import now
+from billtray.pipeline.mail.polling import Poller
+from billtray.pipeline.steps.runner import Runner
 from billtray.store import backup, system_state
 from billtray.store.restore import restore
 from billtray.wiring import store_url
-from tests.support.invoices import invoice_pdf
+from tests.support.invoices import ISSUED, invoice_pdf
 from tests.support.mails import make_mail
 
 
@@ -94,3 +98,45 @@ def test_a_backlog_that_was_taken_in_after_the_backup_is_known_again(office, tra
     office.deliver("mailed again", invoice_pdf("A-1001"))
     office.sweep()
     assert (tracker.numbers, office.outcomes()["old"]) == (["A-1001"], ("REVIEW", "post_unconfirmed"))
+
+
+def lose_the_store(office, file):
+    office.configure(store=None, state_dir=str(office.folder / "new disk"))
+    restore(file, office.folder / "new disk")
+
+
+@pytest.mark.parametrize("is_lost", [False, True], ids=["replaced", "lost"])
+def test_a_resend_is_not_posted_although_its_original_was_archived(office, tracker, tmp_path, is_lost):
+    office.configure(tracker={"url": tracker.url})
+    deliver(office, "A-1001")
+    backup.write(office.wiring.store, tmp_path / "backup")
+    deliver(office, "B-1002")
+    office.site.relabel("Mail B", None)
+    (lose_the_store if is_lost else go_back)(office, tmp_path / "backup")
+    office.deliver("resend", invoice_pdf("B-1002", "66.00", more=["Second copy"]))
+    office.deliver("new", invoice_pdf("C-1003", issued=ISSUED + timedelta(days=5) if is_lost else ISSUED))
+    office.sweep()
+    assert (tracker.numbers, office.outcomes()["resend"]) == (
+        ["A-1001", "B-1002", "C-1003"],
+        ("REVIEW", "post_unconfirmed"),
+    )
+    office.act(2).send_again()
+    office.sweep()
+    assert office.outcomes()["resend"] == ("PROCESSED", "posted")
+
+
+def test_a_resend_does_not_run_ahead_of_the_mail_that_is_read_again(office, tracker, tmp_path):
+    office.configure(tracker={"url": tracker.url})
+    deliver(office, "A-1001")
+    backup.write(office.wiring.store, tmp_path / "backup")
+    dated_ahead = {"issued": ISSUED + timedelta(days=5)}
+    office.deliver("original", invoice_pdf("B-1002", **dated_ahead))
+    office.sweep()
+    lose_the_store(office, tmp_path / "backup")
+    resend = make_mail("resend", ("b.pdf", invoice_pdf("B-1002", more=["Second copy"], **dated_ahead)))
+    office.site.deliver(resend, received_at=now() + timedelta(seconds=2))
+    poller, runner = Poller(), Runner(office.wiring.store)
+    poller.after_each = lambda: runner.work_through(office.wiring) or True
+    poller.poll(office.wiring)
+    runner.work_through(office.wiring)
+    assert (tracker.numbers, office.outcomes()["resend"]) == (["A-1001", "B-1002"], ("REVIEW", "post_unconfirmed"))

@@ -19,14 +19,14 @@ from billtray.domain.queue import STRIKES, back_off
 from billtray.domain.reading import Supplier
 from billtray.domain.reasons import Reason
 from billtray.domain.steps import Step
-from billtray.pipeline.books import replies
+from billtray.pipeline.books import replies, restored
 from billtray.pipeline.books.endings import end_as_duplicate, forget_plan, hand_over
 from billtray.pipeline.cases import dossiers, duplicates
 from billtray.pipeline.cases.apply import Occasion, apply
 from billtray.pipeline.cases.checks import Checks
-from billtray.pipeline.mail import labelling, outcomes
+from billtray.pipeline.mail import labelling
 from billtray.pipeline.step_context import Done, Next, Result, StepContext, Wait
-from billtray.store import cases, documents, entries, mails, outages, posts, suppliers, tasks
+from billtray.store import cases, documents, entries, outages, posts, suppliers, tasks
 from billtray.tracker.register import Register
 
 Answer = TypeVar("Answer")
@@ -69,7 +69,7 @@ class Exchange:
     def maybe_posted(self) -> bool:
         """Whether it may have been posted after the backup that was restored."""
         with self._step.adapters.store.read() as db:
-            return any(mails.get(db, each.mail_id).maybe_posted for each in outcomes.unsettled(db, self.case.id))
+            return restored.maybe_posted(db, self._step.adapters, self.case)
 
     def rows(self) -> list[KnownInvoice] | None:
         self._rows = duplicates.in_tracker(self._step.adapters, self._step.breaker, self._as_booked)

@@ -32,6 +32,7 @@ def restore(
     """Put a backup in the store's place. Stop Billtray first."""
     from billtray.clock import show_time
     from billtray.config import load_config
+    from billtray.pipeline.books.restored import can_tell
     from billtray.store.restore import restore
     from billtray.wiring import store_url
 
@@ -40,4 +41,6 @@ def restore(
     print(f"Restored the store as of {show_time(restored.made_at, config.timezone)}.")
     if restored.replaced:
         print(f"The store that it replaced is kept in {restored.replaced}.")
+    if not restored.knows_what_was_sent and not all(can_tell(config, books) for books in config.books):
+        print("Nothing shows what was posted since, so each invoice dated up to today will wait for a person to check.")
     print("Start Billtray. It reads later mail again, and sends nothing that the tracker may have already.")
