@@ -164,6 +164,11 @@ class Reason(StrEnum):
         "Reading it failed three times",
         "Print it to a new PDF and mail that in, or enter it by hand.",
     )
+    INTERNAL_ERROR = (
+        "internal_error",
+        "An internal error, which is no fault of the mail",
+        "Report it with the traceback from the log. It is tried again after an upgrade.",
+    )
     NOT_DOWNLOADED = (
         "not_downloaded",
         "The mailbox would not hand it over",

@@ -2,12 +2,15 @@
 
 from enum import StrEnum
 
+MANY_PAGES = 10  # a document with more is read in the long lane
+
 
 class Lane(StrEnum):
     """Each has a thread of its own, so that cheap work never waits behind dear work."""
 
     TEXT = "text"
     OCR = "ocr"
+    LONG = "long"  # the text and OCR steps of a document that has many pages, or that has failed once
     MODEL = "model"
     POSTING = "posting"
 

@@ -24,6 +24,7 @@ from billtray.store import documents, mail_files, mails, suppliers, tasks
 class Next:
     step: Step
     note: str = ""  # for the mail's history
+    is_long: bool = False  # it goes on in the long lane
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ class StepContext(ExitStack):
         """Commit, and move the task on. Returns it if the same worker may go straight on with it."""
         task, following = self.task, None
         if isinstance(result, Next):
-            following = tasks.advance(self.db, task, result.step)
+            following = tasks.advance(self.db, task, result.step, is_long=result.is_long)
         elif isinstance(result, Done):
             tasks.finish(self.db, task)
         else:

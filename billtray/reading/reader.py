@@ -40,6 +40,9 @@ class Reader:
             content = replace(content, pages=tuple(pages), source=Method.OCR)
         return self._worker.run(tasks.read_content, content, context, self._policy, tuple(beside))
 
+    def page_count(self, data: bytes) -> int:
+        return self._worker.run(tasks.page_count, data, self._policy)
+
     def reread(self, content: Content, context: Context, answer: Answer | None = None) -> Reading:
         """Read again with what is known now, or with the model's answer."""
         return self._worker.run(tasks.reread, content, context, self._policy, answer)

@@ -20,6 +20,11 @@ def open_file(data: bytes, policy: ReadingPolicy) -> tuple[Content, list[int]]:
         return document.content()
 
 
+def page_count(data: bytes, policy: ReadingPolicy) -> int:
+    with closing(open_document(data, policy)) as document:
+        return len(document)
+
+
 def read(data: bytes, context: Context, policy: ReadingPolicy, beside: Sequence[bytes]) -> tuple[Content, Reading]:
     content, scans = open_file(data, policy)
     content, reading = read_content(content, context, policy, beside)

@@ -27,6 +27,7 @@ class StateKey(StrEnum):
     LOST_UNTIL = "lost_until"  # the last restore after which nothing knew what had been sent since the backup
     REFUSALS = "refusals"  # the latest that were alike, since the tracker last took an invoice
     GIVES_REFERENCES = "gives_references"  # hashes of the trackers' addresses that have answered with one
+    BUILD = "build"  # the fingerprint of the code that last worked on the queue
     ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
 
 

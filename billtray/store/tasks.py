@@ -97,6 +97,10 @@ def any_in(db: Connection, lane: Lane) -> bool:
     return bool(db.scalar(select(exists().where(tasks.c.lane == lane, ~tasks.c.parked))))
 
 
+def any_waiting_for(db: Connection, service: str) -> bool:
+    return bool(db.scalar(select(exists().where(tasks.c.waiting_for == service, ~tasks.c.parked))))
+
+
 def mails_left(db: Connection) -> int:
     return db.scalar(select(func.count(tasks.c.mail_id.distinct())).where(~tasks.c.parked)) or 0
 
@@ -150,13 +154,18 @@ def release(db: Connection, task: Task, **values: Any) -> None:
     change(db, tasks.c.claim, task.claim, **_UNCLAIMED, **values)
 
 
-def advance(db: Connection, task: Task, step: Step) -> Task | None:
+def move(db: Connection, task: Task, lane: Lane) -> None:
+    change(db, tasks.c.id, task.id, lane=lane)
+
+
+def advance(db: Connection, task: Task, step: Step, *, is_long: bool = False) -> Task | None:
     """Move a task to its next step. Returns it if its worker may go straight on with it."""
     fresh: dict[str, Any] = {"step": step, "strikes": 0, "waiting_for": None, "not_before": None}
-    if step.lane == task.step.lane and not value_of(db, tasks.c.parked, tasks.c.id, task.id):
+    lane = Lane.LONG if (is_long or task.lane == Lane.LONG) and step.lane in (Lane.TEXT, Lane.OCR) else step.lane
+    if lane == task.lane and not value_of(db, tasks.c.parked, tasks.c.id, task.id):
         change(db, tasks.c.id, task.id, **fresh)
         return replace(task, **fresh)
-    release(db, task, lane=step.lane, **fresh)
+    release(db, task, lane=lane, **fresh)
     return None
 
 

@@ -11,7 +11,7 @@ from billtray.domain.errors import ServiceDown, StoreDown
 from billtray.domain.steps import Lane
 from billtray.jobs import Ticker
 from billtray.pipeline.mail.polling import Poller
-from billtray.pipeline.monitoring import notices, upkeep
+from billtray.pipeline.monitoring import notices, upgrades, upkeep
 from billtray.pipeline.steps.runner import Runner
 from billtray.store.database import DAEMON_LOCK, Lock
 from billtray.wiring import Wiring
@@ -48,6 +48,7 @@ class DaemonJob:
     def start(self, scheduler: "BaseScheduler") -> None:
         self._running.enter_context(self._runner.alive())
         self._running.callback(self._sign_of_life.close)
+        upgrades.retry_internal_errors(self._wiring)
         self._workers.start()
         for thread in self._others:
             thread.start()

@@ -101,12 +101,14 @@ class Workers:
         self._kinds = [
             (Lane.TEXT, None),
             (Lane.OCR, None),
+            (Lane.LONG, None),
             *((Lane.MODEL, url) for url in servers),
             (Lane.POSTING, None),
         ]
         patience = {
             Lane.TEXT: config.reading.timeout * 3,
             Lane.OCR: config.reading.timeout * _MOST_PAGES,
+            Lane.LONG: config.reading.timeout * _MOST_PAGES,
             Lane.MODEL: config.ollama.timeout * 2 if config.ollama else timedelta(),
             Lane.POSTING: max((each.timeout for each in config.trackers), default=timedelta()) * 5,
         }

@@ -7,7 +7,7 @@ from billtray.clock import now
 from billtray.domain.errors import StoreDown
 from billtray.domain.steps import Lane
 from billtray.pipeline.mail.polling import Poller
-from billtray.pipeline.monitoring import notices, upkeep
+from billtray.pipeline.monitoring import notices, upgrades, upkeep
 from billtray.pipeline.steps.runner import Runner
 from billtray.store import tasks
 from billtray.wiring import Wiring
@@ -47,6 +47,7 @@ def sweep(wiring: Wiring, progress: Callable[[int], None] = lambda left: None) -
             tender.start()
             workers.start()
             try:
+                upgrades.retry_internal_errors(wiring)
                 upkeep.keep_up(wiring, start)
                 poller.poll(wiring)
                 workers.wake(*Lane)

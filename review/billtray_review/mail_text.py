@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from billtray.domain.errors import Crashed, Unreadable
+from billtray.domain.errors import Crashed, ServiceDown, Unreadable
 from billtray.workers import Worker
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _MOST_LINKS = 30
 def mail_text(worker: Worker, raw: bytes) -> str:
     try:
         return worker.run(_text_of, raw)
-    except (Crashed, Unreadable):
+    except (Crashed, ServiceDown, Unreadable):
         return "Its text cannot be shown. Download the mail to read it."
 
 

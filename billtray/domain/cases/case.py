@@ -178,7 +178,7 @@ class Case:
         if not self.objections:
             verb = "Void" if self.to_void else "Change"
             return Label.REVIEW, Reason.REVISION_REVIEW, f"{verb} the entry in the books, then close the case."
-        label = Label.ERROR if Reason.TRACKER_REFUSED in self.reasons else Label.REVIEW
+        label = Label.ERROR if {Reason.TRACKER_REFUSED, Reason.INTERNAL_ERROR} & {*self.reasons} else Label.REVIEW
         return label, self.objections[0].reason, self.objections[0].detail
 
     def is_held(self, reason: Reason) -> bool:

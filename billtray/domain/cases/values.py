@@ -108,7 +108,7 @@ class Accept(Action):
         waived += [reason for reason in case.reasons if reason == Reason.NOT_OUR_INVOICE]
         confirmed = replace(confirmed, company=self._company(dossier))
         after = _with_new_values(dossier, confirmed, actor)
-        after = after.lifting(*PERSONS_WAITS, Reason.SENT_AGAIN, Reason.READER_FAILED)
+        after = after.lifting(*PERSONS_WAITS, Reason.SENT_AGAIN, Reason.READER_FAILED, Reason.INTERNAL_ERROR)
         if self.not_duplicate and case.original:
             confirmed = replace(confirmed, distinct_from=(case.original,))
             after = replace(after, holds=tuple(hold for hold in after.holds if hold.row != case.original))

@@ -11,7 +11,7 @@ from billtray.domain.cases.action import Action, Changes, Dossier, required
 from billtray.domain.cases.case import Case
 from billtray.domain.cases.decisions import ActionName, Decision
 from billtray.domain.cases.machine import check_unchanged, decide
-from billtray.domain.errors import Crashed
+from billtray.domain.errors import Crashed, ServiceDown
 from billtray.domain.mail import Attachment
 from billtray.domain.reading import Learned
 from billtray.pipeline.adapters import Adapters
@@ -80,7 +80,7 @@ def _learned(adapters: Adapters, dossier: Dossier, changes: Changes) -> Learned:
         return Learned()
     try:
         return adapters.reader.learn(dossier.content, document.invoice)
-    except Crashed:  # the decision stands without its lesson
+    except (Crashed, ServiceDown):  # the decision stands without its lesson
         return Learned()
 
 

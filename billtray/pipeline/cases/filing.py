@@ -105,7 +105,7 @@ def _same_bytes(db: Connection, checks: Checks, mail_file: MailFile, case: Case)
         if case.sending:
             outcomes.follow(db, case, tell=False)
             return case
-        return save(db, checks, case.lifting(*TRACKER_REFUSALS), tell=True)
+        return save(db, checks, case.lifting(*TRACKER_REFUSALS, Reason.INTERNAL_ERROR), tell=True)
     if not case.stands:
         return _sent_again(db, checks, mail_file, case)
     if Reason.TRACKER_REFUSED in case.reasons:

@@ -187,7 +187,7 @@ def refresh_mail(db: Connection, mail_id: int) -> None:
 def _waiting(task: Task) -> tuple[Label, Reason, str]:
     if task.waiting_for:
         return Label.FOR_PROCESSING, Reason.SERVICE_DOWN, f"Waiting for the {task.waiting_for}."
-    return Label.FOR_PROCESSING, Reason.QUEUED, f"Waiting in the {task.step.lane} lane."
+    return Label.FOR_PROCESSING, Reason.QUEUED, f"Waiting in the {task.lane} lane."
 
 
 def _follow_mends(db: Connection, files: list[MailFile]) -> bool:

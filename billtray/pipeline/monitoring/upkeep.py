@@ -65,7 +65,8 @@ def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, prob
     if service == Service.TRACKER and breaker.is_held(name):  # its pause is to outlast an empty queue
         return
     with adapters.store.write() as db:
-        if no_longer_configured or (lane and not tasks.any_in(db, lane)):
+        is_unneeded = service in (Service.READER, Service.OCR) and not tasks.any_waiting_for(db, service)
+        if no_longer_configured or is_unneeded or (lane and not tasks.any_in(db, lane)):
             outages.ended(db, name)
 
 

@@ -4,10 +4,11 @@ import re
 
 from billtray.clock import now
 from billtray.domain.content import Method
-from billtray.domain.errors import Crashed
+from billtray.domain.errors import Crashed, ServiceDown
 from billtray.domain.invoice import Field
 from billtray.domain.queue import back_off
 from billtray.domain.reading import DateOrder, Learned
+from billtray.domain.steps import MANY_PAGES
 from billtray.domain.suppliers import identify
 from billtray.pipeline.cases import filing
 from billtray.pipeline.cases.apply import Occasion
@@ -37,9 +38,9 @@ def _date_order_shown(step: StepContext) -> DateOrder | None:
     if reading.invoice.issue_date.day <= 12 or not _DAY_AND_MONTH_IN_FIGURES.match(printed):
         return None
     supplier = identify(reading.invoice, step.reading_context.suppliers).supplier
-    if supplier and supplier.date_order:
+    if (supplier and supplier.date_order) or len(step.content.pages) > MANY_PAGES:  # posts would wait for that
         return None
     try:
         return step.adapters.reader.learn(step.content, reading.invoice).date_order
-    except Crashed:  # the invoice is sure without it
+    except (Crashed, ServiceDown):  # the invoice is sure without it
         return None

@@ -12,7 +12,7 @@ from billtray.domain.mail import XML
 from billtray.domain.queue import MailFile
 from billtray.domain.reading import Context, Reading
 from billtray.domain.reasons import NOTICES, Reason
-from billtray.domain.steps import Step
+from billtray.domain.steps import MANY_PAGES, Lane, Step
 from billtray.pipeline.mail import outcomes
 from billtray.pipeline.step_context import Done, Next, Result, StepContext
 from billtray.store import documents, mail_files, tasks
@@ -21,6 +21,9 @@ Read = Callable[[bytes, Context, Sequence[bytes]], tuple[Content, Reading]]
 
 
 def read(step: StepContext) -> Result:
+    may_be_long = step.task.lane == Lane.TEXT and step.document.media_type in ("application/pdf", "image/tiff")
+    if may_be_long and (pages := step.adapters.reader.page_count(step.data)) > MANY_PAGES:
+        return Next(Step.READ, f"{step.document.filename} has {pages} pages, so others may pass it", is_long=True)
     return _read_with(step, step.adapters.reader.read)
 
 

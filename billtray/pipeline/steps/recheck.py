@@ -2,15 +2,20 @@
 
 from billtray.domain.cases.case import DAEMON
 from billtray.domain.reading import Reading
+from billtray.domain.steps import MANY_PAGES, Lane, Step
 from billtray.pipeline.cases.apply import save
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.cases.rereading import fresh_reading
-from billtray.pipeline.step_context import Done, Result, StepContext
+from billtray.pipeline.step_context import Done, Next, Result, StepContext
 from billtray.store import cases, documents, tasks
 
 
 def reread(step: StepContext) -> Result:
     assert step.task.case_id
+    with step.adapters.store.read() as db:
+        pages = documents.content(db, cases.get(db, step.task.case_id).selected).pages
+    if len(pages) > MANY_PAGES and step.task.lane != Lane.LONG:
+        return Next(Step.REREAD, is_long=True)
     return recheck(step, fresh_reading(step.adapters, step.task.case_id))
 
 

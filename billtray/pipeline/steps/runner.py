@@ -4,13 +4,13 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 
 from billtray.clock import now
 from billtray.domain.cases.case import DAEMON
 from billtray.domain.documents import Hold
-from billtray.domain.errors import Crashed, Declined, Locked, Service, ServiceDown, StoreDown, Unreadable
+from billtray.domain.errors import Bug, Crashed, Declined, Locked, Service, ServiceDown, StoreDown, Unreadable
 from billtray.domain.labels import Label
 from billtray.domain.queue import STRIKES, Task, back_off
 from billtray.domain.reasons import Reason
@@ -24,7 +24,7 @@ from billtray.pipeline.mail import outcomes
 from billtray.pipeline.step_context import ClaimLost, Done, Result, StepContext, Wait
 from billtray.pipeline.steps import checks, known, lookup, model, read, recheck, unpack
 from billtray.store import cases, mail_files, outages, tasks
-from billtray.store.database import Store
+from billtray.store.database import Lock, Store
 
 log = logging.getLogger(__name__)
 
@@ -51,17 +51,22 @@ class Runner:
         self._store = store
         self._sweep_start = sweep_start
         self._name = uuid.uuid4().hex
+        self._alive: Lock | None = None
         self._in_hand: set[str] = set()  # claims
         self._mutex = threading.Lock()  # a claim is in hand from the moment that it is stored
 
     @contextmanager
     def alive(self) -> Iterator[None]:
         """Other processes leave our claims alone for as long as we hold this lock."""
-        with self._store.lock(self._name):
+        with closing(Lock(self._store, self._name)) as lock:
+            lock.take()
+            self._alive = lock
             try:
                 self.tend_claims()
                 yield
             finally:
+                with self._mutex:
+                    self._alive = None
                 with suppress(StoreDown):  # what we cannot give back now is taken back once the lock is free
                     self.give_back()
         self._store.discard_lock(self._name)
@@ -76,6 +81,7 @@ class Runner:
     def tend_claims(self) -> None:
         """Renew our leases, and take back the claims of dead processes and those that a failed commit left behind."""
         with self._mutex:
+            self._stay_alive()
             with self._store.read() as db:
                 claimed = tasks.claimed(db)
             if not claimed:
@@ -87,6 +93,11 @@ class Runner:
                 for task in claimed:
                     if _holder(task) in dead or (_holder(task) == self._name and task.claim not in in_hand):
                         tasks.release(db, task)
+
+    def _stay_alive(self) -> None:
+        """A restart of PostgreSQL frees every lock."""
+        if self._alive:
+            self._alive.take()
 
     def _is_dead(self, process: str) -> bool:
         with self._store.lock(process, wait=False) as free:
@@ -129,6 +140,7 @@ class Runner:
 
     def _claim(self, lane: Lane) -> Task | None:
         with self._mutex, self._store.write(exclusive=False) as db:
+            self._stay_alive()
             task = tasks.claim(db, lane, self._sweep_start, self._name)
             if task and task.claim:
                 self._in_hand.add(task.claim)
@@ -155,17 +167,21 @@ def _after_failure(step: StepContext, error: Exception) -> Result:
     if isinstance(error, Declined) and error.service != Service.ORDERS:  # the orders are the same for every invoice
         return _after_decline(step, error)
     if isinstance(error, ServiceDown):
+        if error.service in (Service.READER, Service.OCR):  # any step may use them, so none records their failure
+            step.breaker.failed(error.service, error)
         is_news = step.task.waiting_for != step.breaker.name_of(error.service)
         return Wait(service=error.service, note=f"waiting for the {error.service}: {error}" if is_news else "")
     if isinstance(error, Unreadable):
         return _fail(step, error.reason, error.detail)
-    what = str(error)
-    if not isinstance(error, Crashed):
-        log.error("Step %s failed", step.task.step, exc_info=error)
-        what = f"Billtray itself failed with {type(error).__name__}; the log has the details."
+    reason, what = Reason.READER_FAILED, str(error)
+    if isinstance(error, Bug) or not isinstance(error, Crashed):
+        log.error("Step %s had an internal error", step.task.step, exc_info=error)
+        reason, what = Reason.INTERNAL_ERROR, str(error if isinstance(error, Bug) else Bug(type(error).__name__))
+    elif step.task.lane == Lane.TEXT:  # it may take as long again
+        tasks.move(step.db, step.task, Lane.LONG)
     strikes = step.task.strikes + 1
     if strikes >= STRIKES:
-        return _fail(step, Reason.READER_FAILED, what)
+        return _fail(step, reason, what)
     later = now() + back_off(strikes, step.adapters.config.poll.every)
     return Wait(later, strikes=strikes, note=f"try {strikes} of {STRIKES} failed: {what}")
 
@@ -196,11 +212,13 @@ def _fail(step: StepContext, reason: Reason, detail: str) -> Result:
             outcomes.read_copies_instead(db, file)
     elif task.case_id:
         if task.step == Step.POST:
-            hand_over(db, rules, task.case_id, Hold(Reason.TRACKER_REFUSED, f"It could not be sent. {detail}"))
+            reason = reason if reason == Reason.INTERNAL_ERROR else Reason.TRACKER_REFUSED
+            hand_over(db, rules, task.case_id, Hold(reason, f"It could not be sent. {detail}"))
         elif task.step == Step.FOLLOW_UP:
             cases.note(db, task.case_id, DAEMON, "follow-up failed", detail, for_digest=True)
         elif cases.get(db, task.case_id).posts_itself:  # it was to be looked at again before its post
-            hand_over(db, rules, task.case_id, Hold(Reason.READER_FAILED, detail))
+            reason = reason if reason == Reason.INTERNAL_ERROR else Reason.READER_FAILED
+            hand_over(db, rules, task.case_id, Hold(reason, detail))
     elif task.mail_id:
         outcomes.drop_fileless(db, task.mail_id)
         outcomes.settle(db, mail_files.add(db, task.mail_id, "", None), Label.ERROR, reason, detail)

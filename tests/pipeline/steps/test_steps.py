@@ -278,13 +278,12 @@ def test_a_dead_model_server_is_passed_over(connected, fake_ollama):
     assert (connected.site.counts(), fake_ollama.calls) == ({"REVIEW": 4}, 4)
 
 
-@pytest.mark.parametrize("failure", [Crashed("The reader's process died with code -11."), KeyError("a bug")])
-def test_a_document_that_kills_the_reader_is_an_error_the_third_time(office, monkeypatch, failure):
+def test_a_document_that_kills_the_reader_is_an_error_the_third_time(office, monkeypatch):
     poison, read = invoice_pdf("A-666"), Reader.read
 
     def read_unless_poison(reader, data, *rest):
         if data == poison:
-            raise failure
+            raise Crashed("The reader's process died with code -11.")
         return read(reader, data, *rest)
 
     monkeypatch.setattr(Reader, "read", read_unless_poison)
