@@ -38,6 +38,13 @@ class StoreSettings(Section):
     url: Secret | None = None  # PostgreSQL; without it, SQLite in state_dir
 
 
+class RetentionSettings(Section):
+    """How long files are kept after their mail was settled. Without an age, for ever."""
+
+    other_mail: Interval | None = None  # mail that was never an invoice
+    booked_originals: Interval | None = None
+
+
 class LogSettings(Section):
     level: Literal["debug", "info", "warning", "error"] = "info"
     format: Literal["text", "json"] = "text"
@@ -56,6 +63,7 @@ class Config(Section):
     mailbox: MailboxSettings
     poll: PollSettings = Field(default_factory=PollSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     companies: dict[CompanyKey, CompanySettings] = Field(default_factory=dict)
     reading: ReadingSettings = Field(default_factory=ReadingSettings, validate_default=True)

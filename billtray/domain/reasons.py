@@ -164,6 +164,7 @@ class Reason(StrEnum):
         "Reading it failed three times",
         "Print it to a new PDF and mail that in, or enter it by hand.",
     )
+    REMOVED = "removed", "Its file is no longer kept", "Forward the mail, so that it comes in again."
     INTERNAL_ERROR = (
         "internal_error",
         "An internal error, which is no fault of the mail",

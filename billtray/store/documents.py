@@ -8,10 +8,11 @@ from sqlalchemy import Connection, bindparam, select
 from billtray.clock import now
 from billtray.domain.content import Content, Method
 from billtray.domain.documents import Confirmed, Document
-from billtray.domain.errors import Refused
+from billtray.domain.errors import Refused, Unreadable
 from billtray.domain.invoice import Invoice
 from billtray.domain.mail import PDF, Attachment
 from billtray.domain.reading import Reading
+from billtray.domain.reasons import Reason
 from billtray.store.rows import change, columns_of, delete, insert, records, value_of
 from billtray.store.tables import documents, mails, model_calls, originals
 
@@ -25,21 +26,30 @@ _OF_CASE = (
 
 def keep_original(db: Connection, data: bytes) -> str:
     sha256 = hashlib.sha256(data).hexdigest()
-    if not value_of(db, originals.c.sha256, originals.c.sha256, sha256):
+    if not has_original(db, sha256):
         insert(db, originals, sha256=sha256, data=data)
     return sha256
 
 
 def original(db: Connection, sha256: str) -> bytes:
-    data: bytes = value_of(db, originals.c.data, originals.c.sha256, sha256)
+    data: bytes | None = value_of(db, originals.c.data, originals.c.sha256, sha256)
+    if data is None:
+        raise Unreadable(Reason.REMOVED, "The file was removed from the store because of its age; see [retention].")
     return data
 
 
 def for_the_books(db: Connection, document: Document) -> Attachment:
-    """The original, except that a mail's body is given as a PDF."""
+    """The original, except that a mail's body is given as a PDF, and a removed file as a note."""
+    if not has_original(db, document.sha256):
+        return Attachment("removed.txt", "text/plain", b"Billtray no longer keeps this original, because of its age.")
     if document.is_body and (pdf := content(db, document.sha256).pdf):
         return Attachment(f"{document.filename.removesuffix('.eml')}.pdf", PDF, pdf)
     return Attachment(document.filename, document.media_type, original(db, document.sha256))
+
+
+def has_original(db: Connection, sha256: str) -> bool:
+    """False once retention has removed it."""
+    return bool(value_of(db, originals.c.sha256, originals.c.sha256, sha256))
 
 
 def drop_original(db: Connection, sha256: str) -> None:

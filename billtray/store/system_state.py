@@ -28,6 +28,7 @@ class StateKey(StrEnum):
     REFUSALS = "refusals"  # the latest that were alike, since the tracker last took an invoice
     GIVES_REFERENCES = "gives_references"  # hashes of the trackers' addresses that have answered with one
     BUILD = "build"  # the fingerprint of the code that last worked on the queue
+    LAST_RETENTION = "last_retention"  # when nothing was left that is old enough to remove
     ORDERS = "orders"  # the fingerprint of the order book that waiting cases were last checked against
 
 

@@ -124,7 +124,7 @@ def _examples(adapters: Adapters, progress: Callable[[int], None]) -> Iterator[_
     with adapters.store.read() as db:
         confirming = (each for each in decisions.where(db) if each.stands and each.data.confirmed)
         confirmed = [documents.get(db, sha256) for sha256 in dict.fromkeys(each.documents[0] for each in confirming)]
-    examples = [document for document in confirmed if not document.doubts]
+        examples = [each for each in confirmed if not each.doubts and documents.has_original(db, each.sha256)]
     for done, document in enumerate(examples):
         progress(len(examples) - done)
         with adapters.store.read() as db:

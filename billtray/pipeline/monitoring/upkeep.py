@@ -2,8 +2,9 @@
 
 import logging
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from billtray.clock import now
 from billtray.domain.books.entries import How
 from billtray.domain.cases.booking import entered
 from billtray.domain.cases.case import ORDER_REASONS, Case
@@ -18,10 +19,12 @@ from billtray.pipeline.cases.apply import Occasion, apply, save
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.cases.queueing import look_again
 from billtray.pipeline.circuit_breaker import CircuitBreaker
-from billtray.store import cases, outages, suppliers, system_state, tasks
+from billtray.store import cases, outages, retention, suppliers, system_state, tasks
 from billtray.store.system_state import StateKey
 
 log = logging.getLogger(__name__)
+
+_RETENTION_EVERY = timedelta(hours=1)
 
 
 def keep_up(adapters: Adapters, sweep_start: datetime | None = None) -> None:
@@ -34,7 +37,24 @@ def keep_up(adapters: Adapters, sweep_start: datetime | None = None) -> None:
         with suppress(ServiceDown):
             theirs = adapters.of_company(company) if (company := name.partition(" of ")[2]) else adapters
             _see_if_back(theirs, breaker.using(theirs), name, probe=sweep_start is None)
+    _remove_old_files(adapters, at_once=sweep_start is not None)
     following.follow(adapters, breaker, at_once=sweep_start is not None)
+
+
+def _remove_old_files(adapters: Adapters, *, at_once: bool) -> None:
+    settings = adapters.config.retention
+    other, booked = (now() - age if age else None for age in (settings.other_mail, settings.booked_originals))
+    with adapters.store.read() as db:
+        last = system_state.moment(db, StateKey.LAST_RETENTION)
+    if not (other or booked) or (last and not at_once and abs(now() - last) < _RETENTION_EVERY):
+        return None
+    while True:
+        with adapters.store.write() as db:
+            if not (removed := retention.remove_some(db, other, booked)):
+                return system_state.record(db, StateKey.LAST_RETENTION, now())
+        log.info("Removed %d old files from the store", removed)
+        if not at_once:  # the daemon goes on at its next poll
+            return None
 
 
 def _notice_new_orders(adapters: Adapters, breaker: CircuitBreaker) -> None:

@@ -82,7 +82,7 @@ def _documents(db: Connection, dossier: Dossier) -> dict[str, Any]:
     stressed = fields_in_doubt(case).union(comparison.differences if comparison else ())
     sheets = {each.sha256: sheet_of(db, each, stressed) for each in shown if each}
     text = None
-    if selected.media_type == _ENTERED_BY_HAND and not selected.is_body:
+    if selected.media_type == _ENTERED_BY_HAND and not selected.is_body and documents.has_original(db, selected.sha256):
         with pool().lend() as adapters:
             text = mail_text(adapters.worker, documents.original(db, selected.sha256))
     return {"others": others, "comparison": comparison, "sheets": sheets, "mail_text": text}
