@@ -42,6 +42,12 @@ FAULTS = {
     "5xx after saving": faults.answer(500, save=True),
     "429": faults.rate_limit(),
     "422": faults.unprocessable,
+    "302 after saving": faults.answer(302, save=True, headers={"Location": "/invoices"}),
+    "200 with an error code": faults.answer(200, {"code": 401}),
+    "201 with errors": faults.answer(201, {"errors": ["no cost centre"]}, save=True),
+    "404": faults.answer(404, {"error": "Vendor not found"}),
+    "423": faults.answer(423),
+    "503": faults.answer(503),
 }
 picks = st.integers(0, 50)
 
@@ -62,9 +68,11 @@ class Story(RuleBasedStateMachine):
         self.sent = {}  # subject -> (raw, supplier, number, total, is readable)
         self.meddled = set()
 
-    @initialize(can_look_up=st.booleans())
-    def set_up(self, can_look_up):
+    @initialize(can_look_up=st.booleans(), numbers_are_unique=st.booleans())
+    def set_up(self, can_look_up, numbers_are_unique):
+        self.tracker.refuses_known_numbers = numbers_are_unique
         tracker = self.tracker.config if can_look_up else {"url": self.tracker.url}
+        tracker |= {"duplicate_statuses": [409]} if numbers_are_unique else {}
         self.office.configure(tracker=tracker, ollama={"url": self.model.url})
         self.runner, self.poller = Runner(self.office.wiring.store), Poller()
 
@@ -102,6 +110,16 @@ class Story(RuleBasedStateMachine):
     @rule(fault=st.sampled_from(sorted(FAULTS)))
     def the_tracker_will_fail(self, fault):
         self.tracker.script(FAULTS[fault])
+
+    @rule(fault=st.sampled_from([None, "404", "422", "503"]), number=st.sampled_from(["A-101", "A-"]))
+    def the_tracker_keeps_failing_on_one_number_or_on_all(self, fault, number):
+        self.tracker.on_post = lambda post: FAULTS.get(fault) if number in post.body["invoice_number"] else None
+
+    @rule()
+    def the_idle_workers_are_killed(self):
+        if child := self.office.wiring.worker._child:
+            child.process.kill()
+            child.process.join()
 
     @rule(down=st.booleans())
     def the_look_up_and_the_model_go_down_or_come_back(self, down):
@@ -173,6 +191,10 @@ class Story(RuleBasedStateMachine):
                 assert any(each["label"] != "DUPLICATE" for each in twins), mail
 
     @invariant()
+    def no_fault_of_ours_is_the_mails(self):
+        assert not {reason for _, reason in self.office.outcomes().values()} & {"reader_failed", "internal_error"}
+
+    @invariant()
     def no_guess_is_posted(self):
         printed = {each[1:4] for each in self.sent.values() if each[4]}
         assert {(each["supplier"], each["invoice_number"], each["total"]) for each in self.tracker.invoices} <= printed
@@ -187,7 +209,9 @@ class Story(RuleBasedStateMachine):
             if not hasattr(self, "runner") or sys.exception():
                 return
             self.the_look_up_and_the_model_go_down_or_come_back(down=False)
+            self.tracker.on_post = None
             for _ in range(40):
+                self.clock.shift(timedelta(hours=6))  # the longest pause
                 self.the_daemon_works(6)
                 if not self.office.site.subjects("FOR-PROCESSING"):
                     break
