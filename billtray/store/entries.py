@@ -51,5 +51,10 @@ def lock(db: Connection, month: str, company: str | None, actor: str) -> None:
     insert(db, periods, month=month, company=company, actor=actor, at=now())
 
 
+def companies_in(db: Connection) -> set[str]:
+    """The keys of [companies] that entries were made for."""
+    return set(db.scalars(select(entries.c.company).distinct().where(entries.c.company.is_not(None))))
+
+
 def locked_months(db: Connection, company: str | None) -> set[str]:
     return set(db.scalars(_LOCKED, {"company": company}))

@@ -31,6 +31,17 @@ def test_the_example_loads():
     )
 
 
+def test_mistakes_in_a_companys_tracker_are_named_by_their_keys_and_its_secrets_are_known(load):
+    start = 'timezone = "UTC"\nmailbox = { kind = "gmail" }\n[companies.north]\nnames = "North"\n'
+    odoo = 'tracker = { kind = "odoo", url = "http://127.0.0.1:8069/web#home", api_key = "Bearer k3y" }'
+    config = load(start + odoo)
+    assert (config.tracker_of("north").url, config.secrets()) == ("http://127.0.0.1:8069", ["k3y"])
+    with pytest.raises(ConfigError, match=r"companies.north.tracker.apikey: unknown key; did you mean api_key"):
+        load(start + odoo.replace("api_key", "apikey"))
+    with pytest.raises(ConfigError, match=r'companies.north.tracker: kind must be "http", "odoo" or "mail"'):
+        load(start + odoo.replace('"odoo"', '"xero"'))
+
+
 def test_every_key_is_in_the_docs():
     def keys(annotation):
         if isinstance(annotation, type) and issubclass(annotation, Section):

@@ -42,8 +42,10 @@ def _outlook(adapters: Adapters, breaker: CircuitBreaker, case: Case) -> tuple[s
     with adapters.store.read() as db:
         document = documents.get(db, case.selected).showing(case.invoice)
         company, doubts = Checks(adapters).company_of(db, replace(case, to_send=True), document)
-        if doubts or not case.supplier_id or case.invoice.missing():
-            return "hold", doubts[0].detail if doubts else "Some of its values are unknown."
+        if doubts := (*doubts, *document.doubts):
+            return "hold", f"{doubts[0].reason.meaning}. {doubts[0].detail}".strip()
+        if not case.supplier_id:
+            return "hold", "Its supplier is in doubt."
         change = booking_of(db, adapters.config, replace(case, company=company))
     theirs = adapters.of_company(company)
     if not theirs.tracker.is_remote:

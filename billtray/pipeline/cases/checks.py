@@ -77,7 +77,9 @@ class Checks:
             if not made and not suspicion and not case.booking:
                 suspicion = bodies.suspicion(db, case, document, settled)
         linked += made
-        orders = self.match(db, case.id, document, supplier, linked)
+        # An earlier entry that goes to the tracker was matched when it was booked, and its order may be gone by now.
+        is_earlier = case.to_send and is_as_booked(case)
+        orders = None if is_earlier else self.match(db, case.id, document, supplier, linked)
         doubts += tuple(
             each for each in (orders.doubts if orders else ()) if each.reason not in document.confirmed.waived
         )

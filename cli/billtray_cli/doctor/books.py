@@ -9,7 +9,7 @@ from billtray.config.tracker import TrackerSettings
 from billtray.domain.errors import BilltrayError
 from billtray.notify.email import TrackerSmtp
 from billtray.orders.source import OrderSource
-from billtray.store import codes, suppliers
+from billtray.store import codes, entries, suppliers
 from billtray.tracker.database import SqlLookup
 from billtray.tracker.http import HttpTracker
 from billtray.tracker.mail import MailTracker
@@ -23,6 +23,11 @@ def duplicates(patient: Patient) -> Findings:
 
 
 def tracker(patient: Patient) -> Findings:
+    if patient.store:
+        with patient.store.read() as db:
+            gone = sorted(entries.companies_in(db) - patient.config.companies.keys())
+        for key in gone:
+            yield warn(f"There are entries of the company {key}, which the config lacks. Put [companies.{key}] back.")
     for company in patient.config.books:
         about = partial("{}: {}".format, company) if company else str
         try:

@@ -158,6 +158,13 @@ def test_the_odoo_or_mail_tracker_of_each_company_is_tried(doctor, office, odoo,
     assert (smtp.mails, odoo.bills()) == ([], [])
 
 
+def test_a_company_whose_key_was_changed_is_warned_of(doctor, office):
+    office.configure(companies={"main": {"names": "Example Office Inc"}})
+    office.receive(invoice_pdf("A-1"))
+    office.configure(companies={"office": {"names": "Example Office Inc"}})
+    assert has(doctor(office), "warn tracker", "[companies.main]")
+
+
 def test_a_tracker_that_refuses_the_login_fails_and_a_blind_one_is_warned_of(doctor, office, tracker):
     office.configure(tracker={"url": tracker.url})
     assert has(doctor(office), "warn tracker", "lookup_url")

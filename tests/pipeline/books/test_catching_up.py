@@ -36,6 +36,8 @@ def test_earlier_entries_are_previewed_and_then_each_is_in_odoo_once(office, odo
 
 def test_a_tracker_that_cannot_void_takes_earlier_entries_too(office, tracker):
     office.receive(invoice_pdf("A-1"))
+    (office.folder / "orders.csv").write_text("po_number,supplier,currency,description,quantity,unit_price\n")
+    office.configure(orders={"file": "orders.csv", "required": True})
     office.configure(tracker=tracker.config, companies={"main": {"names": "Example Office Inc"}})
     catching_up.send(office.wiring, catching_up.preview(office.wiring), "ana")
     office.sweep()
