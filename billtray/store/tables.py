@@ -287,9 +287,6 @@ periods = _table(
     _required("at", Moment),
 )
 
-# The keys of [companies] that entries were made for.
-companies = Table("companies", metadata, Column("key", Text, primary_key=True), _required("name", Words))
-
 posts = Table(
     "posts",
     metadata,

@@ -78,11 +78,6 @@ CREATE TABLE cases (
 );
 INSERT INTO "cases" VALUES(1,'closed','[]','8f6bad26bebc8aa2ada6e8376f533073e07cb79a7f14eadf9dfcc40c22c5e1a0','{"document_type":"invoice","supplier":"Northwind Paper Ltd","invoice_number":"A-1001","issue_date":"2026-12-26","due_date":null,"currency":"EUR","net":"100.00","tax":"20.00","total":"120.00","po_numbers":[],"tax_id":null,"bank_accounts":[],"lines":[],"customer":null,"role":null,"refers_to":[],"prepaid":null,"terms":null}',1,NULL,'us','2026-12-29 22:10:49.254446','2026-12-29 22:10:51.064682',2,0,0,NULL,'Northwind Paper Ltd','A-1001','A-1001','2026-12-26','EUR','120.00','',NULL,NULL,'2026-12-29 22:10:51.073768','[]',NULL,'booked',NULL,NULL,'1001',0,0,NULL,0,'invoice',1);
 INSERT INTO "cases" VALUES(2,'waiting','[{"reason":"unsure_number","detail":"\"B-2002\" is the best guess: it has no label that is known.","field":"invoice_number"}]','97aafabf00c90cc95e34a64c172164603b4309cd737452675d8788ed433d9eec','{"document_type":"invoice","supplier":"Contoso Cleaning GmbH","invoice_number":"B-2002","issue_date":"2026-12-26","due_date":null,"currency":"EUR","net":"54.00","tax":"10.80","total":"64.80","po_numbers":[],"tax_id":null,"bank_accounts":[],"lines":[],"customer":null,"role":null,"refers_to":[],"prepaid":null,"terms":null}',2,NULL,'us','2026-12-29 22:11:00.469162','2026-12-29 22:11:00.488501',1,0,0,NULL,'Contoso Cleaning GmbH','B-2002','B-2002','2026-12-26','EUR','64.80','unsure_number','unsure_number','2026-12-29 22:11:00.503843',NULL,'[]',NULL,NULL,NULL,NULL,'2002',0,0,NULL,0,'invoice',NULL);
-CREATE TABLE companies (
-	"key" TEXT NOT NULL, 
-	name TEXT NOT NULL, 
-	CONSTRAINT pk_companies PRIMARY KEY ("key")
-);
 CREATE TABLE copies (
 	address TEXT NOT NULL, 
 	mail_id INTEGER, 

@@ -1,4 +1,4 @@
-"""Decisions, entries and supplier evidence in place of resolutions and examples; links, payments, periods, companies.
+"""Decisions, entries and supplier evidence in place of resolutions and examples; links, payments, periods and codes.
 
 It reads and writes plain JSON and imports nothing of Billtray's, so that later changes to the records leave it alone.
 """
@@ -122,8 +122,6 @@ def _create_tables() -> None:
         _required("actor", sa.Text),
         _required("at", sa.DateTime),
     )
-    key = sa.PrimaryKeyConstraint("key", name="pk_companies")
-    op.create_table("companies", sa.Column("key", sa.Text), _required("name", sa.Text), key)
 
 
 def _add_columns() -> None:
