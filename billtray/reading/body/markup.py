@@ -24,7 +24,7 @@ _HIDDEN = re.compile(
 _FONT_SIZE = re.compile(r"font-size\s*:\s*(\d{1,3}(?:\.\d+)?)(px|pt)")
 _SMALLEST_SEEN = 3  # pixels
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_MOST_COLUMNS = 20
+_MOST_COLUMNS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +118,7 @@ class _Flow:
         css = _css(element)
         if element.tag == "a" and (address := element.get("href", "").strip()):
             shown = [*map(str, element.itertext()), *(picture.get("alt", "") for picture in element.iter("img"))]
-            self._links.append(Link(address, "".join(text for text, _ in self._runs)[-100:] + " ".join(shown)))
+            self._links.append(Link(address, "".join(text for text, _ in self._runs[-9:])[-100:] + " ".join(shown)))
         if element.tag == "br":
             if not self._end_paragraph():
                 self._gap()
@@ -145,11 +145,12 @@ class _Flow:
         """Mail uses tables for all its margins, so only rows with several filled cells remain a table."""
         self._end_paragraph()
         filled = [cells for row in rows if (cells := list(self._cells(row)))]
-        columns = {cell.column for cells in filled if len(cells) > 1 for cell in cells}
+        first = min((cells[0].column for cells in filled if len(cells) > 1), default=_MOST_COLUMNS)
         table: Table | None = None
         for cells in filled:
-            if len(cells) == 1 and cells[0].column <= min(columns, default=_MOST_COLUMNS):
-                self._blocks += cells[0].blocks
+            is_margin = len(cells) == 1 and cells[0].column <= first
+            if is_margin or cells[-1].column > _MOST_COLUMNS:  # more columns than that fit on no page
+                self._blocks += [block for cell in cells for block in cell.blocks]
                 table = None
             elif table:
                 table.rows.append(cells)

@@ -122,7 +122,11 @@ def test_the_plain_text_is_read_where_the_html_is_only_a_picture():
     assert tasks.open_file(mail.as_bytes(), ReadingPolicy())[0].text == "Total: 12.00 EUR"
 
 
-@pytest.mark.parametrize("body", ["x" * 70 + "\n" * 20_000 + "x", "Invoice\n" * 300_000], ids=["pages", "bytes"])
+@pytest.mark.parametrize(
+    "body",
+    ["x" * 70 + "\n" * 20_000 + "x", "Invoice\n" * 300_000, "<table><tr>" + "<td>1" * 15_000],
+    ids=["pages", "bytes", "columns"],
+)
 def test_an_endless_body_is_over_a_limit(body):
     with pytest.raises(Unreadable) as refusal:
         read("Invoice", body)
