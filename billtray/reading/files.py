@@ -21,7 +21,7 @@ _XML_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
 _PDF_MARK_WITHIN = 8192  # bytes; web servers and gateways put things before it
 
 
-class Document(Protocol):
+class OpenFile(Protocol):
     """An open file. Pages are counted from 0."""
 
     def __len__(self) -> int: ...
@@ -40,7 +40,7 @@ class Document(Protocol):
     def close(self) -> None: ...
 
 
-def open_document(data: bytes, policy: ReadingPolicy) -> Document:
+def open_document(data: bytes, policy: ReadingPolicy) -> OpenFile:
     """Each kind loads only its own library."""
     if _IMAGE_START.match(data):
         from billtray.reading.photo import Photo
@@ -72,10 +72,10 @@ def check_page_count(count: int) -> None:
         raise Unreadable(Reason.OVER_LIMIT, f"The file has more than {MAX_PAGES} pages.")
 
 
-def check_range(document: Document, first: int, last: int) -> None:
-    if not 1 <= first <= last <= len(document):
+def check_range(file: OpenFile, first: int, last: int) -> None:
+    if not 1 <= first <= last <= len(file):
         wanted = f"page {first}" if first == last else f"pages {first} to {last}"
-        raise Refused(f"The file has no {wanted}. Its page count is {len(document)}.")
+        raise Refused(f"The file has no {wanted}. Its page count is {len(file)}.")
 
 
 def scale_for(width: float, height: float, short_side: int) -> float:

@@ -1,4 +1,4 @@
-"""The door to all reading. Files are untrusted, so the work itself happens in a worker process."""
+"""Reads documents in a worker process, because files are untrusted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
