@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from billtray.config.base import Interval, OneOrSeveral, Secrets, Section
-from billtray.domain.policy import ReadingPolicy
+from billtray.domain.policy import OcrEngine, ReadingPolicy
 from billtray.domain.reading import DateOrder
 
 _DEFAULT = ReadingPolicy()
@@ -52,6 +52,8 @@ class ReadingSettings(Section):
     timeout: Interval = _DEFAULT.timeout
     memory_mb: int = Field(_DEFAULT.memory_mb, ge=256)
     bodies: bool = _DEFAULT.bodies
+    model_weight: float = Field(_DEFAULT.model_weight, ge=0, le=5)
+    ocr_engines: Annotated[tuple[OcrEngine, ...], OneOrSeveral] = _DEFAULT.ocr_engines
 
     @property
     def policy(self) -> ReadingPolicy:

@@ -5,6 +5,8 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
+AGREED = 1.0  # the confidence of a word from a text layer, or of one that two OCR engines read alike
+
 
 class Method(StrEnum):
     EINVOICE = "einvoice"
@@ -21,7 +23,7 @@ class Word(NamedTuple):
     top: float
     right: float
     bottom: float
-    confidence: float = 1.0  # below 1 only from OCR
+    confidence: float = AGREED
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,7 @@ class Content:
     needs_ocr: bool = False  # a scan, a photo or a text layer of gibberish that OCR has not read
     heading: Heading | None = None  # if the document is a mail's body
     pdf: bytes | None = None  # the pages of a body or an office file, printed
+    codes: tuple[str, ...] = ()  # the texts of its QR codes, if they were looked for
 
     @property
     def text(self) -> str:

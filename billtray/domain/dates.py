@@ -10,18 +10,22 @@ from typing import NamedTuple
 from billtray.domain.reading import DateOrder
 from billtray.domain.text import fold
 
-LOCALES = ("en", "en_GB", "de", "de_AT", "fr", "nl", "es", "pt", "it", "pl", "cs")  # whose month names are known
+# The languages whose month names are known.
+LOCALES = (
+    *("en", "en_GB", "de", "de_AT", "fr", "nl", "es", "pt", "it", "pl", "cs"),
+    *("sk", "sv", "nb", "da", "fi", "hu", "ro", "tr", "id", "fil"),
+)
 
 _YEAR = r"(?:19|20)\d\d"
 _ORDINAL = r"(?:st|nd|rd|th|er|°)?"
 _DATE = re.compile(
-    rf"""(?<![\w/])(?<!\w-)(?<!\d[.,])(?:
-        (?P<y1>{_YEAR})(?P<s1>[-/.])(?P<m1>\d\d?)(?P=s1)(?P<d1>\d\d?)
+    rf"""(?:(?<![\w/])(?<!\w-)(?<!\d[.,])|(?<=\w/)(?=\d\d\.\d\d\.{_YEAR}))(?:
+        (?P<y1>{_YEAR})(?P<s1>[-/.]|\.\ )(?P<m1>\d\d?)(?P=s1)(?P<d1>\d\d?)
       | (?P<a>\d\d?)\ ?(?P<mark>[-/.])\ ?(?P<b>\d\d?)\ ?(?P=mark)\ ?(?P<y2>{_YEAR}|\d\d)
       | (?P<d3>\d\d?){_ORDINAL}[-.,/\ ]{{0,2}}(?:of\ |de\ )?(?P<m3>[a-z]{{3,12}})
         (?:[-.,/\ ]{{0,3}}(?:del?\ )?(?P<y3>{_YEAR})|\.?[-/\ ]'?(?P<short>\d\d)(?![:,.]\d|\ ?,))
-      | (?P<m4>[a-z]{{3,12}})[-./\ ]{{1,2}}(?P<d4>\d\d?){_ORDINAL}[-.,/\ ]{{1,3}}(?P<y4>{_YEAR})
-      | (?P<y5>{_YEAR})[-/\ ](?P<m5>[a-z]{{3,12}})[-/\ ](?P<d5>\d\d?)
+      | (?P<m4>[a-z]{{3,12}})[-.,/\ ]{{0,2}}(?P<d4>\d\d?){_ORDINAL}[-.,/\ ]{{1,3}}(?P<y4>{_YEAR})
+      | (?P<y5>{_YEAR})(?:[-/\ ]|\.\ )(?P<m5>[a-z]{{3,12}})\.?[-/\ ](?P<d5>\d\d?)
     )(?![\d/]|[.,]\d|-\d(?!\d?[./])|[a-qsu-z])""",
     re.VERBOSE,
 )

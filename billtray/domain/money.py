@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-# Codes that are also common words or abbreviations (ALL, TOP, CUP, PEN, ...) are left out.
+# Codes that are also common words or abbreviations (ALL, TOP, CUP, ...) are left out, or are weak signs.
 _CODES = """
-    AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HRK HUF IDR ILS INR ISK JOD JPY KES KRW
-    KWD LKR MAD MXN MYR NGN NOK NZD OMR PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD UYU VND XAF
-    XOF ZAR
+    AED AOA ARS AUD AZN BDT BGN BHD BRL BWP BYN CAD CHF CLP CNY COP CRC CZK DKK DZD EGP ETB EUR FJD GBP GHS GTQ HKD
+    HRK HUF IDR ILS INR IQD ISK JMD JOD JPY KES KRW KWD KZT LKR LYD MAD MKD MMK MUR MXN MYR MZN NGN NOK NPR NZD OMR
+    PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SEK SGD THB TND TRY TTD TWD TZS UAH UGX USD UYU VND XAF XOF XPF ZAR ZMW
 """
-_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU")
+_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU", "JMD", "TTD", "FJD")
+THREE_DECIMALS = frozenset(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"))
+NO_DECIMALS = frozenset(("CLP", "COP", "HUF", "IDR", "ISK", "JPY", "KRW", "PYG", "RWF", "UGX", "VND", "XAF", "XOF"))
 # What each sign can mean, the likeliest first.
 SIGNS: dict[str, tuple[str, ...]] = {
     **{code: (code,) for code in _CODES.split()},
@@ -38,33 +40,58 @@ SIGNS: dict[str, tuple[str, ...]] = {
             "THB": "฿",
             "UAH": "₴",
             "NGN": "₦",
+            "VND": "₫ VNĐ",
+            "RUB": "₽",
+            "TWD": "NT$",
+            "DOP": "RD$",
         }.items()
         for sign in signs.split()
     },
     "$": _DOLLARS,
-    "¥": ("JPY", "CNY"),
+    **dict.fromkeys("¥￥", ("JPY", "CNY")),
 }
 # These are signs only when an amount stands right beside them.
-WEAK_SIGNS = {
-    "P": ("PHP",),
-    "RM": ("MYR",),
-    "Fr.": ("CHF",),
-    "Ft": ("HUF",),
-    "Rp": ("IDR",),
-    **dict.fromkeys(("Rs", "Rs."), ("INR", "PKR", "LKR")),
-    **dict.fromkeys(("kr", "kr."), ("SEK", "NOK", "DKK", "ISK")),
+WEAK_SIGNS: dict[str, tuple[str, ...]] = {
+    **{
+        sign: tuple(codes.split())
+        for codes, signs in {
+            "PHP": "P",
+            "ZAR": "R",
+            "MYR": "RM",
+            "CHF": "Fr. SFr. SFr",
+            "HUF": "Ft",
+            "IDR": "Rp Rp.",
+            "TRY": "TL",
+            "RON": "lei Lei LEI",
+            "PEN": "S/ S/. PEN",
+            "KES": "Ksh KSh KSH Kshs KShs KSHS Ksh. Kshs.",
+            "BDT": "Tk Tk.",
+            "KWD": "KD K.D.",
+            "BHD": "BD",
+            "AED MAD": "Dhs Dhs. DH",
+            "INR PKR LKR NPR MUR": "Rs Rs. RS RS. ₨",
+            "SEK NOK DKK ISK": "kr kr. Kr Kr.",
+        }.items()
+        for sign in signs.split()
+    },
 }
 
-
-_AMOUNT = re.compile(r"(\d+|\d{1,3}(?:[ .,'’]\d{2,3})*[ .,'’]\d{3})(?:[.,](\d{1,2}))?")
+# The one grammar of amounts: digits in groups of three, in lakhs and crores, or in no groups, and then any decimals.
+FIGURE = r"""(?x:
+    [1-9]\d{0,2}(?P<group>[.,'’\ \xa0])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d{1,4})?
+  | [1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d\d?)?
+  | \d+(?:[.,]\d{1,5})?
+)"""
+_FIGURE = re.compile(FIGURE)
+_ONE_MARK = str.maketrans(",", ".", " \xa0'’")
 
 
 def sign_pattern(signs: Iterable[str]) -> str:
-    """A pattern in which a sign of letters does not match inside a word."""
+    """A pattern in which a sign of letters does not match inside a word, and R$ is tried before R."""
     longest_first = sorted(signs, key=len, reverse=True)
     lettered = "|".join(re.escape(sign) for sign in longest_first if sign[-1].isalpha())
     others = "|".join(re.escape(sign) for sign in longest_first if not sign[-1].isalpha())
-    return rf"(?<![^\W\d])(?:{lettered})(?![^\W\d])|{others}"
+    return rf"{others}|(?<![^\W\d])(?:{lettered})(?![^\W\d])"
 
 
 CURRENCY = f"(?:{sign_pattern([*SIGNS, 'kr'])})"  # a pattern, for whatever marks a figure as money
@@ -82,7 +109,18 @@ def with_cents(amount: Decimal) -> Decimal:
     return cents if cents == amount else amount.normalize()
 
 
-def amount_of(figure: str) -> Decimal | None:
-    """The value of 1,234.50, 1.234,50, 1 234,5 or 1'234."""
-    parts = _AMOUNT.fullmatch(figure)
-    return Decimal(re.sub(r"\D", "", parts[1]) + "." + (parts[2] or "00")) if parts else None
+def figure_value(figure: str, decimal_mark: str | None = None) -> Decimal:
+    """The value of a text that matches FIGURE. One mark before three digits groups thousands, unless it is given."""
+    parts = figure.translate(_ONE_MARK).split(".")
+    if len(parts) == 1:
+        return Decimal(parts[0])
+    marks = [letter for letter in figure if letter in ".,"]
+    groups = len(parts[-1]) == 3 and len(set(marks)) == 1 and len(parts[0]) <= 3 and int(parts[0]) > 0
+    if groups and (len(marks) > 1 or marks[0] != decimal_mark):
+        return Decimal("".join(parts))
+    return Decimal("".join(parts[:-1]) + "." + parts[-1])
+
+
+def amount_of(text: str, decimal_mark: str | None = None) -> Decimal | None:
+    """The value of 1,234.50, 1.234,50, 1 234,5, 1'234 or 1,234.500. None if the text is anything else."""
+    return with_cents(figure_value(text, decimal_mark)) if _FIGURE.fullmatch(text) else None

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Literal
 
 from billtray.domain.reading import DateOrder
+
+OcrEngine = Literal["tesseract", "rapidocr"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,10 +16,12 @@ class ReadingPolicy:
     own_names: tuple[str, ...] = ()
     default_currency: str | None = None
     date_order: DateOrder | None = None
-    min_confidence: float = 0.8
+    min_confidence: float = 0.9
     min_lead: float = 0.1
     pdf_passwords: tuple[str, ...] = field(default=(), repr=False)
     trust_vision: bool = False
     timeout: timedelta = timedelta(seconds=60)
     memory_mb: int = 1024
     bodies: bool = True
+    model_weight: float = 2.0  # in log-odds; too little to break a tie
+    ocr_engines: tuple[OcrEngine, ...] = ("tesseract", "rapidocr")

@@ -30,10 +30,11 @@ class Evidence:
 @dataclass(frozen=True, slots=True)
 class Candidate:
     value: str  # as in JSON: an ISO date, a plain decimal, a currency code
-    confidence: float  # 0 to 1
+    confidence: float  # the probability that it is right
     source: Method
     evidence: Evidence | None = None
     why: tuple[str, ...] = ()  # what speaks for and against it, for a person to read
+    weights: tuple[float, ...] = ()  # in log-odds, of the first so many in `why`
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,12 @@ class Reading:
 
     def is_certain(self, name: Field) -> bool:
         return getattr(self.invoice, name) is not None and all(doubt.field != name for doubt in self.doubts)
+
+    def lacks_evidence(self, name: Field) -> bool:
+        """Whether the field is in doubt only because too little speaks for any value, and not for a failed check."""
+        doubts = [doubt for doubt in self.doubts if doubt.field == name]
+        checks = [why for best in self.candidates.get(name, ())[:1] for why in best.why]
+        return bool(doubts) and all(doubt.reason == UNSURE.get(name) and doubt.detail not in checks for doubt in doubts)
 
     def as_json(self) -> dict[str, object]:
         reasons = list(dict.fromkeys(doubt.reason.value for doubt in self.doubts))
@@ -124,11 +131,12 @@ class Context:
     subject: str = ""
     sender: str = ""
     suppliers: tuple[Supplier, ...] = ()
+    original_sender: str = ""  # of the mail that `sender` forwarded, if it is a forward
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """What the model is asked: the fields in doubt, and only the lines or pictures that can hold them."""
+    """What the model is asked: the fields in doubt, and the lines or pictures that can hold them."""
 
     fields: tuple[Field, ...]
     excerpt: str

@@ -26,6 +26,7 @@ class Reason(StrEnum):
     SUMS_DISAGREE = "sums_disagree", "The amounts do not add up", "Correct them, or ask for a new invoice."
     SEVERAL_INVOICES = "several_invoices", "Several invoices in one file", "Split the file by page range."
     NOT_AN_INVOICE = "not_an_invoice", "Not an invoice", "Reject it, or correct its type if it is one."
+    MARKED_VOID = "marked_void", "Marked as void or cancelled", "Reject it, or confirm its type if it is owed."
     EINVOICE_MISMATCH = "einvoice_mismatch", "The PDF and its XML disagree", "Ask the supplier which one holds."
     MODEL_DISAGREES = "model_disagrees", "The model read another value", "Pick the right value."
     OCR_UNAVAILABLE = "ocr_unavailable", "A scan, and no OCR", "Type the values in, or install tesseract-ocr."

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from billtray.domain.dates import dates_in, months
-from billtray.domain.money import CURRENCY
+from billtray.domain.money import CURRENCY, FIGURE
 from billtray.domain.text import fold
 
 MAX_NUMBERS = 10
@@ -40,9 +40,8 @@ _NOT_A_NUMBER = re.compile(
 )
 _YEAR_OR_AMOUNT = re.compile(r"(?:19|20)\d\d|\d+\.\d\d|\d{1,3}(?:\.\d{3})+")
 _PERIOD = re.compile(r"[01]?\d[-/.]20\d\d|20\d\d[-/.](?:[01]\d|20\d\d)|[0-3]?\d[-/.][0-3]?\d|20\d\d[01]\d[0-3]\d")
-_FIGURE = r"(?:\d{1,3}(?: \d{3})+|\d+)(?:[.,']\d+)*"
 _NOISE = re.compile(
-    rf"{CURRENCY} ?{_FIGURE}|(?<![\w/#.-]){_FIGURE} ?(?:{CURRENCY}(?! ?\d)|%)"
+    rf"(?:(?P<sign>{CURRENCY}) ?|(?<![\w/#.-])){FIGURE}(?![.,]?\d)(?(sign)| ?(?:{CURRENCY}(?! ?\d)|%))"
     r"|(?<![\w/-])P?(?:\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d[\d.]*,\d\d)(?![\d/-])|\b\d\d?:\d\d\b|\S+@\S+|https?://\S+"
 )
 

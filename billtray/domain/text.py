@@ -31,7 +31,7 @@ class _Folding(dict[int, str]):
         return self[code]
 
 
-_FOLDING = _Folding({ord(letter): plain for letter, plain in zip("łŁøØßº№’´", "lloos°#''", strict=True)})
+_FOLDING = _Folding({ord(letter): plain for letter, plain in zip("łŁøØßº№’´ı", "lloos°#''i", strict=True)})
 
 
 def fold(text: str) -> str:

@@ -14,11 +14,11 @@ from typing import NamedTuple
 from billtray.domain.content import Content, Word
 from billtray.domain.dates import dates_in
 from billtray.domain.invoice import number_key
-from billtray.domain.money import CURRENCY, amount_of
+from billtray.domain.money import CURRENCY, FIGURE, amount_of
 from billtray.domain.names import name_key, plain_words
 from billtray.domain.text import fold
 
-_FIGURE = re.compile(r"\d{1,3}(?: \d{3})+(?:[.,]\d{1,2})?(?!\d)|\d+(?:[.,'’]\d+)*")
+_FIGURE = re.compile(rf"(?<!\d)(?<!\d[.,'’]){FIGURE}(?![.,'’]?\d)")
 _TOKEN = re.compile(r"[^\W_]+(?:[-–/._][^\W_]+)*")
 _QUOTING = re.compile(
     r"\b(previous|prior|last|original|replac|supersed|cancel|correct|vorherig|ersetzt|storn|précédent|remplac|annul"
@@ -67,10 +67,15 @@ class TextSearch:
 
     def amount(self, amount: Decimal) -> bool:
         """Whether the amount stands as money, and not as part of a longer figure, a code or an address."""
+        mark = "." if amount != round(amount, 2) else None  # dinars have three decimals
         for phrase in self._phrases:
             for figure in _FIGURE.finditer(phrase.text):
                 before, after = phrase.text[: figure.start()], phrase.text[figure.end() :]
-                if amount_of(figure[0]) != amount or re.search(r"\w[-/]$", before) or re.match(r"[-/]\w| ?%", after):
+                if (
+                    amount_of(figure[0], mark) != amount
+                    or re.search(r"\w[-/]$", before)
+                    or re.match(r"[-/]\w| ?%", after)
+                ):
                     continue
                 marked = re.search(rf"{CURRENCY} ?$", before) or re.match(rf" ?{CURRENCY}|[.,]-", after)
                 if marked or not figure[0].isdigit():

@@ -1,24 +1,17 @@
-"""Telling what a file is by its bytes, and what every kind of file can do."""
+"""What every kind of open file can do, and the limits that they share."""
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Protocol
 
 from billtray.domain.content import Content
 from billtray.domain.errors import Refused, Unreadable
-from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reasons import Reason
-from billtray.unpack.tasks import is_mail
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_PAGES = 200
-_IMAGE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftyp", re.DOTALL)
-_OFFICE_MARKS = (b"PK", b"\xd0\xcf\x11\xe0")
-_XML_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
-_PDF_MARK_WITHIN = 8192  # bytes; web servers and gateways put things before it
 
 
 class OpenFile(Protocol):
@@ -31,6 +24,9 @@ class OpenFile(Protocol):
 
     def is_scan(self, index: int) -> bool: ...
 
+    def has_artwork(self, index: int, depth: float) -> bool:
+        """Whether a picture or a drawing reaches into this share of the page, from its top."""
+
     def render(self, index: int, short_side: int) -> Image:
         """A page in RGB, with a shorter side of about this many pixels."""
 
@@ -38,33 +34,6 @@ class OpenFile(Protocol):
         """Those pages as a PDF."""
 
     def close(self) -> None: ...
-
-
-def open_document(data: bytes, policy: ReadingPolicy) -> OpenFile:
-    """Each kind loads only its own library."""
-    if _IMAGE_START.match(data):
-        from billtray.reading.photo import Photo
-
-        return Photo(data)
-    if data.startswith(_OFFICE_MARKS):
-        from billtray.reading.office.file import OfficeFile
-
-        return OfficeFile(data, policy)
-    if is_mail(data):
-        from billtray.reading.body.file import MailBody
-
-        return MailBody(data)
-    if (start := data.find(b"%PDF-", 0, _PDF_MARK_WITHIN)) >= 0:
-        from billtray.reading.pdf import Pdf
-
-        return Pdf(data[start:], policy.pdf_passwords)
-    if _XML_START.match(data):
-        from billtray.reading.einvoice.file import XmlFile
-
-        return XmlFile(data)
-    if not data.strip():
-        raise Unreadable(Reason.BROKEN_FILE, "The file is empty.")
-    raise Unreadable(Reason.UNSUPPORTED_FILE, "The file is no PDF, XML, picture, office document or mail.")
 
 
 def check_page_count(count: int) -> None:

@@ -11,7 +11,6 @@ from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, DateOrder, Learned, Lesson
 from billtray.reading.layout import lessons
 from billtray.reading.layout.findings import Findings
-from billtray.reading.layout.options import STRONG
 from billtray.reading.layout.sheet import Span
 
 _NOWHERE = (0.0, 0.0, 0.0, 0.0)
@@ -53,7 +52,7 @@ def _places(findings: Findings, confirmed: Invoice) -> Iterator[Lesson]:
 def _place(findings: Findings, name: Field, values: Sequence[Span], right: Sequence[Span]) -> Lesson | None:
     document = findings.document
     options = list(findings.options.get(name, {}).values())
-    strong = [option.span for option in options if option.span and option.score >= STRONG]
+    strong = [option.span for option in options if option.span and option.is_strong]
 
     def is_right(span: Span) -> bool:
         return any(map(span.overlaps, right))
@@ -83,7 +82,7 @@ def _place(findings: Findings, name: Field, values: Sequence[Span], right: Seque
 def _kind(findings: Findings, confirmed: Invoice) -> Iterator[Lesson]:
     """Only where the rules fell short, so that a plain credit note does not undo what an odd invoice taught."""
     options = findings.options[Field.DOCUMENT_TYPE]
-    strong = [option.value for option in options.values() if option.score >= STRONG]
+    strong = [option.value for option in options.values() if option.is_strong and not option.veto]
     if confirmed.document_type and strong != [confirmed.document_type]:
         heading = lessons.heading(findings.document, findings.parties, confirmed.supplier or "")
         kind, seen = confirmed.document_type.value, tuple(map(str, options))
@@ -92,7 +91,7 @@ def _kind(findings: Findings, confirmed: Invoice) -> Iterator[Lesson]:
 
 def _supplier(findings: Findings, confirmed: Invoice) -> Iterator[Lesson]:
     options, key = findings.options[Field.SUPPLIER], name_key(confirmed.supplier or "")
-    passed_over = tuple(other for other, option in options.items() if other != key and option.score >= STRONG)
+    passed_over = tuple(other for other, option in options.items() if other != key and option.is_strong)
     if key in options and (span := options[key].span):
         evidence = findings.document.evidence(span)
         yield Lesson(Field.SUPPLIER, None, lessons.ALONE, evidence.page, evidence.box, overrules=passed_over)

@@ -1,46 +1,103 @@
-"""From the picture of a page to its words, whichever way up it was scanned."""
+"""Reads the words in the picture of a page, whichever way up it was scanned."""
 
 import io
+import re
 import time
 from collections.abc import Iterator
 
 from lxml import etree
 from PIL import Image, ImageOps
 
-from billtray.domain.content import Page, Word
-from billtray.reading import pictures, tesseract
+from billtray.domain.content import AGREED, Page, Word
+from billtray.domain.text import fold
+from billtray.reading import pictures, rapid, tesseract
+from billtray.reading.engines import Engines
 
 SHORT_SIDE = 2000  # pixels
 # Tesseract's layout modes. The first suits scattered labels; the second finds the lone digits that the first skips.
 _SPARSE, _BLOCK = 11, 6
 _SECOND_SCALE = 0.75  # at another size it makes other mistakes
 _CONFIDENT = 0.8
-_DOUBTFUL = 0.5
+_UNCONFIRMED = 0.8  # read by one engine of two
+_DOUBTFUL = 0.5  # read confidently in two ways
 _NOISE = 0.3  # specks, stamps and dotted lines come out as letters below this
 _LEGIBLE_SHARE = 0.45  # of the letters are in confident words when a page is the right way up
 
 
-def read_page(image: Image.Image, languages: str, seconds: float) -> Page:
-    """Reads the page twice, and keeps the better reading of each word."""
+def read_page(image: Image.Image, engines: Engines, seconds: float) -> Page:
+    """Reads the page with each engine that is installed, and marks the words on which two agree."""
     deadline = time.monotonic() + seconds
-
-    def look(picture: Image.Image, layout: int) -> list[Word]:
-        picture.save(saved := io.BytesIO(), "PPM")
-        hocr = tesseract.hocr(saved.getvalue(), languages, layout, deadline - time.monotonic())
-        return list(_words(hocr, pictures.size_in_points(picture)[0] / picture.width))
-
     grey = image.convert("L")
     tried = []
     for turned in pictures.likely_turns(grey):
-        picture = pictures.cleaned(pictures.straighten(pictures.turn(grey, turned)))
-        words = look(picture, _SPARSE)
+        picture = pictures.straighten(pictures.turn(grey, turned))
+        if engines.tesseract:
+            words = _by_tesseract(pictures.cleaned(picture), engines, _SPARSE, deadline)
+        else:
+            words = rapid.words(picture, _scale(picture))
         tried.append((words, picture, turned))
         if _legible_letters(words) >= _LEGIBLE_SHARE * sum(len(word.text) for word in words):
             break
     words, picture, turned = max(tried, key=lambda attempt: _legible_letters(attempt[0]))
-    words = better_of(words, look(ImageOps.scale(picture, _SECOND_SCALE), _BLOCK))
-    kept = [word for word in words if word.confidence >= _NOISE or not word.text.isalpha()]
-    return Page(*pictures.size_in_points(picture), _in_reading_order(kept), turned)
+    if engines.tesseract:
+        smaller = ImageOps.scale(pictures.cleaned(picture), _SECOND_SCALE)
+        words = better_of(words, _by_tesseract(smaller, engines, _BLOCK, deadline))
+        words = [word for word in words if word.confidence >= _NOISE or not word.text.isalpha()]
+        if engines.rapid:
+            words = compared(rapid.words(picture, _scale(picture)), words)
+    return Page(*pictures.size_in_points(picture), _in_reading_order(words), turned)
+
+
+def read_strip(image: Image.Image, scale: float, engines: Engines, seconds: float) -> list[Word]:
+    """Reads an upright part of a page with one engine. RapidOCR is the better one on logos."""
+    if engines.rapid:
+        return list(_in_reading_order(rapid.words(image, scale)))
+    image.convert("L").save(saved := io.BytesIO(), "PPM")
+    return list(
+        _in_reading_order(list(_words(tesseract.hocr(saved.getvalue(), engines.tesseract, _SPARSE, seconds), scale)))
+    )
+
+
+def _scale(picture: Image.Image) -> float:
+    return pictures.size_in_points(picture)[0] / picture.width
+
+
+def _by_tesseract(picture: Image.Image, engines: Engines, layout: int, deadline: float) -> list[Word]:
+    picture.save(saved := io.BytesIO(), "PPM")
+    hocr = tesseract.hocr(saved.getvalue(), engines.tesseract, layout, deadline - time.monotonic())
+    return list(_words(hocr, _scale(picture)))
+
+
+def compared(first: list[Word], second: list[Word]) -> list[Word]:
+    """RapidOCR's words, each rated by what Tesseract read in its place, and the words that only Tesseract found."""
+    words = []
+    for word in first:
+        rivals = sorted((other for other in second if _overlap(word, other)), key=lambda other: other.left)
+        own, theirs = _letters(word.text), _letters("".join(other.text for other in rivals))
+        # The engines break words in different places, so a word may be a part of what the other read.
+        around = sorted((w for w in first if any(_overlap(w, other) for other in rivals)), key=lambda w: w.left)
+        if rivals and (own == theirs or theirs == _letters("".join(each.text for each in around))):
+            words += [each._replace(confidence=AGREED) for each in _with_spaces(word, rivals)]
+        elif own and any(own == _letters(other.text) for other in rivals):
+            words.append(word._replace(confidence=AGREED))
+        elif rivals and min(other.confidence for other in rivals) >= _CONFIDENT:
+            words.append(word._replace(confidence=_DOUBTFUL))
+        else:
+            words.append(word._replace(confidence=min(word.confidence, _UNCONFIRMED)))
+    missed = (w for w in second if w.confidence >= _CONFIDENT and not any(_overlap(w, other) for other in first))
+    return words + [word._replace(confidence=_UNCONFIRMED) for word in missed]
+
+
+def _with_spaces(word: Word, rivals: list[Word]) -> list[Word]:
+    """RapidOCR sometimes leaves out the spaces between words, which Tesseract has."""
+    if len(rivals) > 1 and "".join(other.text for other in rivals) == word.text:
+        return [other._replace(top=word.top, bottom=word.bottom) for other in rivals]
+    return [word]
+
+
+def _letters(text: str) -> str:
+    """What two engines must agree on: letters, digits and currency signs, without case or accents."""
+    return re.sub(r"[^\w€$£¥₹₱]|_", "", fold(text))
 
 
 def better_of(first: list[Word], second: list[Word]) -> list[Word]:

@@ -12,17 +12,22 @@ from typing import TYPE_CHECKING
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from billtray.domain.content import Content
+from billtray.domain.content import Content, Method, Page
 from billtray.domain.errors import Unreadable
 from billtray.domain.reasons import Reason
 from billtray.reading.files import check_page_count, scale_for
-from billtray.reading.words import is_gibberish, page_words
+from billtray.reading.gibberish import is_gibberish
+from billtray.reading.hidden import remove_hidden_text
+from billtray.reading.words import page_words
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_SCANNERS_OCR = 0.5  # the confidence of its words, since it does not say how sure it was
 _STAMP_WORDS = 30  # a scanner app or a mail gateway prints up to this many words on a scan
 _SCAN_COVER = 0.15  # the share of a page that a pasted till receipt takes up
+_DRAWING_SEGMENTS = 100  # a drawn logo or QR code has at least this many
+_MARKUP = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_STAMP)
 _OUTLINE_PATHS = 50  # text that was turned into curves has at least this many
 
 
@@ -38,21 +43,35 @@ class Pdf:
         return len(self._pdf)
 
     def content(self) -> tuple[Content, list[int]]:
-        pages, scans = [], []
+        pages, scans, source = [], [], Method.TEXT
         for index in range(len(self)):
             with self._page(index) as page:
-                pages.append(page_words(page))
-                if _is_scan(page, len(pages[-1].words)):
+                is_ocr_layer = remove_hidden_text(page)
+                pages.append(_unconfirmed(page_words(page)) if is_ocr_layer else page_words(page))
+                if is_ocr_layer or _is_scan(page, len(pages[-1].words)):
                     scans.append(index)
+                source = Method.OCR if is_ocr_layer and not index else source
         if any(page.words for page in pages) and is_gibberish(pages):
             pages, scans = [replace(page, words=()) for page in pages], list(range(len(pages)))
         elif not scans and not any(page.words for page in pages):
             scans = list(range(len(pages)))
-        return Content(tuple(pages), einvoice=self._einvoice()), scans
+        return Content(tuple(pages), source, self._einvoice()), scans
 
     def is_scan(self, index: int) -> bool:
         with self._page(index) as page:
-            return _is_scan(page, len(page_words(page).words))
+            return remove_hidden_text(page) or _is_scan(page, len(page_words(page).words))
+
+    def has_artwork(self, index: int, depth: float) -> bool:
+        with self._page(index) as page:
+            _, bottom, _, top = page.get_bbox()
+            segments = 0
+            for item in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]):
+                # Inside a form, an object's bounds are not those on the page.
+                if item.level or item.get_bounds()[3] > top - depth * (top - bottom):
+                    if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+                        return True
+                    segments += raw.FPDFPath_CountSegments(item)
+            return segments >= _DRAWING_SEGMENTS
 
     def render(self, index: int, short_side: int) -> Image:
         with self._page(index) as page:
@@ -71,9 +90,12 @@ class Pdf:
     @contextmanager
     def _page(self, index: int) -> Iterator[pdfium.PdfPage]:
         try:
-            if self._pdf.formenv:  # what was typed into a form is not page text until it is flattened
-                with closing(self._pdf[index]) as form:
-                    raw.FPDFPage_Flatten(form, raw.FLAT_NORMALDISPLAY)
+            with closing(self._pdf[index]) as page:
+                if not self._pdf.formenv and not _has_markup(page):
+                    yield page
+                    return
+                # What was typed into a form or stamped on the page is not page text until it is flattened.
+                raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
             with closing(self._pdf[index]) as page:
                 yield page
         except pdfium.PdfiumError:
@@ -91,6 +113,20 @@ class Pdf:
             except pdfium.PdfiumError:
                 continue  # the pages can still be read
         return only_invoice(files)
+
+
+def _unconfirmed(page: Page) -> Page:
+    return replace(page, words=tuple(word._replace(confidence=_SCANNERS_OCR) for word in page.words))
+
+
+def _has_markup(page: pdfium.PdfPage) -> bool:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(note)
+        raw.FPDFPage_CloseAnnot(note)
+        if kind in _MARKUP:
+            return True
+    return False
 
 
 def _is_cut_short(data: bytes) -> bool:

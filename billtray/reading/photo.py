@@ -51,12 +51,15 @@ class Photo:
     def is_scan(self, index: int) -> bool:
         return True
 
+    def has_artwork(self, index: int, depth: float) -> bool:
+        return True
+
     def render(self, index: int, short_side: int) -> Image.Image:
         with self._opened() as image:
             image.seek(index)
             image.draft(None, (short_side, short_side))
-            across, down = image.info.get("dpi", (1, 1))
-            stretch = float(across / down) if down and 1.5 < across / down < 2.5 else 1  # a fax has half the rows
+            across, down = map(float, image.info.get("dpi", (1, 1)))  # EXIF gives fractions, and may give 0/0
+            stretch = across / down if down and 1.5 < across / down < 2.5 else 1  # a fax has half the rows
             ImageOps.exif_transpose(image, in_place=True)
             scale = scale_for(image.width, image.height * stretch, short_side)
             size = max(1, round(image.width * scale)), max(1, round(image.height * stretch * scale))

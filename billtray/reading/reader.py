@@ -1,15 +1,18 @@
 """Reads documents in a worker process, because files are untrusted."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from billtray.domain.content import Content, Method
+from billtray.domain.errors import Crashed, ServiceDown
 from billtray.domain.invoice import Invoice
 from billtray.domain.mail import Unpacked
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Answer, Context, Learned, Question, Reading
 from billtray.ports import Model
-from billtray.reading import tasks, tesseract
+from billtray.reading import tasks
+from billtray.reading.engines import Engines
 from billtray.unpack.tasks import unpack_file
 from billtray.workers import Worker
 
@@ -22,18 +25,22 @@ class Reader:
         self._worker = worker or Worker(policy.timeout, policy.memory_mb)
 
     def read(self, data: bytes, context: Context, beside: Sequence[bytes] = ()) -> tuple[Content, Reading]:
-        """Read a PDF, XML or image without OCR. `beside` are the XML files of the same mail."""
-        return self._worker.run(tasks.read, data, context, self._policy, tuple(beside))
+        """Read a PDF, XML or image without OCR of whole pages. `beside` are the XML files of the same mail."""
+        content, reading = self._worker.run(tasks.read, data, context, self._policy, tuple(beside))
+        if not (reading.sure or reading.certainly_no_invoice or content.needs_ocr or content.einvoice):
+            with suppress(Crashed, ServiceDown):  # a picture that cannot be read must not cost the reading of the text
+                return self._worker.run(tasks.read_artwork, data, content, reading, context, self._policy)
+        return content, reading
 
     def ocr(self, data: bytes, context: Context, beside: Sequence[bytes] = ()) -> tuple[Content, Reading]:
-        """Read with OCR on the pages that have no usable text. Without Tesseract this is `read`."""
-        languages = tesseract.languages()
-        if not languages:
+        """Read with OCR on the pages that have no usable text. Without an OCR engine this is `read`."""
+        engines = Engines.usable(self._policy)
+        if not engines:
             return self.read(data, context, beside)
-        content, scans = self._worker.run(tasks.open_file, data, self._policy)
+        content, scans = self._worker.run(tasks.open_scan, data, self._policy)
         pages = list(content.pages)
         for index in scans:  # a call for each, so that each page has the whole time-out
-            page = self._worker.run(tasks.ocr_page, data, index, languages, self._policy)
+            page = self._worker.run(tasks.ocr_page, data, index, engines, self._policy)
             if page.words:
                 pages[index] = page
         if scans:

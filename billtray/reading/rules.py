@@ -9,11 +9,13 @@ from billtray.domain.invoice import REQUIRED_FIELDS, DocumentType, Field, Invoic
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Answer, Candidate, Context, Doubt, Reading
 from billtray.domain.reasons import Reason
-from billtray.reading.layout.answers import answered_amount, weigh_answer
+from billtray.reading.layout.answers import with_answer
 from billtray.reading.layout.findings import Findings
 from billtray.reading.layout.items import find_lines
-from billtray.reading.layout.options import RULED_OUT, Option
-from billtray.reading.layout.verdict import doubt_about
+from billtray.reading.layout.options import Option, Options
+from billtray.reading.layout.said import answered_amount
+from billtray.reading.layout.sheet import Span
+from billtray.reading.layout.verdict import doubt_about, misreading
 
 _MOST_CANDIDATES = 5
 
@@ -21,15 +23,14 @@ _MOST_CANDIDATES = 5
 def read_layout(content: Content, context: Context, policy: ReadingPolicy, answer: Answer | None = None) -> Reading:
     if not any(page.words for page in content.pages) and not (answer and answer.from_images and answer.values):
         return _without_words(content)
-    findings = Findings(content, context, policy)
-    doubts = weigh_answer(findings, answer, policy) if answer else []
+    findings, doubts = Findings(content, context, policy), list[Doubt]()
+    if answer:
+        findings, doubts = with_answer(findings, content, context, policy, answer)
     doubts += filter(None, (doubt_about(name, findings.options[name], policy) for name in REQUIRED_FIELDS))
-    chosen = {
-        name: best for name, options in findings.options.items() if (best := options.best) and best.score > RULED_OUT
-    }
+    chosen = {name: best for name, options in findings.options.items() if (best := options.best)}
     invoice = _invoice(findings, chosen, answer)
     if invoice.document_type == DocumentType.OTHER and all(doubt.field != Field.DOCUMENT_TYPE for doubt in doubts):
-        why = chosen[Field.DOCUMENT_TYPE].why[0]
+        why = chosen[Field.DOCUMENT_TYPE].reasons[0].why
         doubts.insert(0, Doubt(Reason.NOT_AN_INVOICE, f"{why[0].upper()}{why[1:]}."))
     elif several := _several_invoices(findings.page_numbers):
         doubts.insert(0, several)
@@ -39,7 +40,10 @@ def read_layout(content: Content, context: Context, policy: ReadingPolicy, answe
 
 def _without_words(content: Content) -> Reading:
     if content.needs_ocr:
-        reason, detail = Reason.OCR_UNAVAILABLE, "It is a scan or a photo. Install tesseract-ocr to have those read."
+        reason, detail = (
+            Reason.OCR_UNAVAILABLE,
+            "It is a scan or a photo. Install tesseract-ocr or RapidOCR to have those read.",
+        )
     else:
         reason, detail = Reason.NO_TEXT, "No words were found on any page."
     return Reading(Invoice(), content.source, tuple(Doubt(reason, detail, name) for name in REQUIRED_FIELDS))
@@ -50,7 +54,7 @@ def _invoice(findings: Findings, chosen: dict[Field, Option], answer: Answer | N
     total = Decimal(values[Field.TOTAL]) if Field.TOTAL in values else None
     net, tax = findings.totals.net_and_tax(chosen.get(Field.TOTAL))
     if answer and answer.from_images and net is None and tax is None:
-        net, tax = answered_amount(answer, Field.NET), answered_amount(answer, Field.TAX)
+        net, tax = (answered_amount(answer.values.get(name, "")) for name in (Field.NET, Field.TAX))
     own_number = number_key(values.get(Field.INVOICE_NUMBER, ""))
     orders = {number_key(span.text): span.text for span in findings.orders}
     lines_total = net if net is not None else total if not tax else None
@@ -66,10 +70,11 @@ def _invoice(findings: Findings, chosen: dict[Field, Option], answer: Answer | N
         total=total,
         po_numbers=tuple(text for key, text in orders.items() if key != own_number),
         tax_id=findings.tax_id.value if findings.tax_id else None,
-        bank_accounts=tuple(account.value for account in findings.accounts),
+        bank_accounts=tuple(dict.fromkeys([*(each.value for each in findings.accounts), *findings.coded_accounts])),
         lines=find_lines(findings.document, findings.totals.figures, lines_total, findings.orders)
         if lines_total
         else (),
+        customer=findings.customer,
     )
 
 
@@ -83,32 +88,25 @@ def _several_invoices(page_numbers: dict[int, str]) -> Doubt | None:
 def _candidates(findings: Findings) -> Iterator[tuple[Field, tuple[Candidate, ...]]]:
     document = findings.document
 
-    def candidate(option: Option) -> Candidate:
-        why = [
-            *option.why,
-            *([option.veto.detail] if option.veto else ()),
-            *(["OCR may have misread it"] * option.misread),
-        ]
-        evidence = document.evidence(option.span) if option.span else None
+    def weighed(option: Option, options: Options) -> Candidate:
+        reasons = option.reasons
+        checks = [option.veto.detail] if option.veto else []
+        checks += [misreading(option)] if option.misread else []
         return Candidate(
-            str(option.value), min(option.score, 1.0), option.source or document.source, evidence, tuple(why)
+            str(option.value),
+            round(options.probability(option), 3),
+            option.source or (Method.OCR if option.span and document.is_pictured(option.span) else document.source),
+            document.evidence(option.span) if option.span else None,
+            (*(ground.why for ground in reasons), *option.notes, *checks),
+            tuple(round(ground.weight, 2) for ground in reasons),
         )
 
+    def printed(value: str, span: Span, confidence: float, why: str) -> Candidate:
+        return Candidate(value, confidence, document.source, document.evidence(span), (why,))
+
     for name, options in findings.options.items():
-        yield name, tuple(map(candidate, options.ranked()[:_MOST_CANDIDATES]))
+        yield name, tuple(weighed(option, options) for option in options.ranked()[:_MOST_CANDIDATES])
+    grounds = {True: (0.95, "it passes its checksum"), False: (0.8, "it has a label, and passes no checksum")}
     for name, found in ((Field.TAX_ID, filter(None, [findings.tax_id])), (Field.BANK_ACCOUNTS, findings.accounts)):
-        grounds = {
-            True: (0.95, "it passes its checksum"),
-            False: (0.8, "it has a label, and no checksum that it passes"),
-        }
-        yield (
-            name,
-            tuple(
-                candidate(Option(each.value, grounds[each.checked][0], each.span, [grounds[each.checked][1]]))
-                for each in found
-            ),
-        )
-    yield (
-        Field.PO_NUMBERS,
-        tuple(candidate(Option(span.text, 0.9, span, ["it is named as an order"])) for span in findings.orders),
-    )
+        yield name, tuple(printed(each.value, each.span, *grounds[each.checked]) for each in found)
+    yield Field.PO_NUMBERS, tuple(printed(span.text, span, 0.9, "it is named as an order") for span in findings.orders)

@@ -8,7 +8,9 @@ from billtray.domain.content import Content, Page
 from billtray.domain.invoice import REQUIRED_FIELDS, Field, Invoice
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Answer, Context, Learned, Question, Reading
-from billtray.reading.files import check_range, open_document
+from billtray.reading.engines import Engines
+from billtray.reading.files import check_range
+from billtray.reading.opening import open_document
 
 _MODEL_IMAGE_SIDE = 1344  # pixels; small print stays legible, and a page costs under 2,000 tokens
 _TESSERACT_SHARE = 0.8  # of the worker's time-out, whose own end would leave Tesseract running
@@ -26,12 +28,37 @@ def page_count(data: bytes, policy: ReadingPolicy) -> int:
 
 
 def read(data: bytes, context: Context, policy: ReadingPolicy, beside: Sequence[bytes]) -> tuple[Content, Reading]:
+    """Reads the text layer and any XML."""
     content, scans = open_file(data, policy)
     content, reading = read_content(content, context, policy, beside)
-    if scans and content.einvoice is None and not reading.sure:
+    if scans and not reading.sure and content.einvoice is None:
         content = replace(content, needs_ocr=True)
-        reading = reread(content, context, policy, None)
+        return content, reread(content, context, policy, None)
     return content, reading
+
+
+def read_artwork(
+    data: bytes, content: Content, reading: Reading, context: Context, policy: ReadingPolicy
+) -> tuple[Content, Reading]:
+    """Reads again with the file's QR codes, and with the words of its logo if the supplier is still in doubt."""
+    from billtray.reading import artwork
+
+    with closing(open_document(data, policy)) as file:
+        if (content := artwork.with_codes(file, content)).codes:
+            reading = reread(content, context, policy, None)
+        if reading.is_certain(Field.SUPPLIER):
+            return content, reading
+        pictured = artwork.with_logo(file, content, policy, policy.timeout.total_seconds() * _TESSERACT_SHARE)
+    return (content, reading) if pictured == content else (pictured, reread(pictured, context, policy, None))
+
+
+def open_scan(data: bytes, policy: ReadingPolicy) -> tuple[Content, list[int]]:
+    """As `open_file`, with the file's QR codes."""
+    from billtray.reading import artwork
+
+    with closing(open_document(data, policy)) as file:
+        content, scans = file.content()
+        return artwork.with_codes(file, content) if scans else content, scans
 
 
 def read_content(
@@ -48,12 +75,12 @@ def reread(content: Content, context: Context, policy: ReadingPolicy, answer: An
     return ladder.read(content, context, policy, answer)
 
 
-def ocr_page(data: bytes, index: int, languages: str, policy: ReadingPolicy) -> Page:
+def ocr_page(data: bytes, index: int, engines: Engines, policy: ReadingPolicy) -> Page:
     from billtray.reading import ocr
 
     with closing(open_document(data, policy)) as document:
         image = document.render(index, ocr.SHORT_SIDE)
-    return ocr.read_page(image, languages, policy.timeout.total_seconds() * _TESSERACT_SHARE)
+    return ocr.read_page(image, engines, policy.timeout.total_seconds() * _TESSERACT_SHARE)
 
 
 def question(

@@ -7,7 +7,7 @@ import subprocess
 from billtray.domain.errors import Crashed, Service, ServiceDown
 
 # Those for which the layout rules have vocabulary. Philippine invoices are in English.
-_LANGUAGES = ("eng", "deu", "fra", "nld", "spa", "por", "ita", "pol", "ces")
+_LANGUAGES = "eng deu fra nld spa por ita pol ces slk swe nor dan hun tur ind"
 
 
 def languages() -> str:
@@ -15,7 +15,7 @@ def languages() -> str:
     if not shutil.which("tesseract"):
         return ""
     installed = _require(["--list-langs"]).decode(errors="replace").split()
-    return "+".join(language for language in _LANGUAGES if language in installed)
+    return "+".join(language for language in _LANGUAGES.split() if language in installed)
 
 
 def hocr(image: bytes, languages: str, layout: int, seconds: float) -> bytes:

@@ -4,10 +4,9 @@ import ctypes
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from math import hypot, pi
-from string import ascii_letters
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -19,9 +18,6 @@ _Box = tuple[float, float, float, float]
 _RUN = re.compile(r"[^\s\x00\u200b\ufeff]+")
 # pdfium reports a hyphen at the end of a line as U+0002 or U+FFFE.
 _HYPHEN = re.compile("[\x02\ufffe\xad\u2010\u2011\u2212]")
-_PLAIN = re.compile(r"[^\W\d_]{2,}+|\d{2,}+")
-_JUMBLED = re.compile(r"[^\W_][!\"#$%&*;<=>?\\^`{|}~\[\]]+[^\W_]|^[^\w.*=-]{3,}$")
-_CONSONANTS = frozenset(ascii_letters) - set("aeiouyAEIOUY")
 
 
 def page_words(page: pypdfium2.PdfPage) -> Page:
@@ -33,22 +29,6 @@ def page_words(page: pypdfium2.PdfPage) -> Page:
         return Page(layer.width, layer.height, tuple(words), turned=(layer.turn - page.get_rotation()) % 360)
     finally:
         textpage.close()
-
-
-def is_gibberish(pages: Sequence[Page]) -> bool:
-    """Whether the text layer comes from fonts that do not say which letters they draw, so that OCR is needed."""
-    texts = [word.text for page in pages for word in page.words][:1000]
-    letters = "".join(texts)
-    if not letters:
-        return False
-    odd = (each for each in set(letters) if each == "\ufffd" or unicodedata.category(each) in ("Cc", "Co", "Cn"))
-    unmapped = sum(map(letters.count, odd))
-    plain = len("".join(_PLAIN.findall(" ".join(texts))))
-    jumbled = sum(len(text) for text in texts if not text.isalnum() and "/" not in text and _JUMBLED.search(text))
-    if unmapped > len(letters) * 0.2 or plain < len(letters) * 0.2 or jumbled > len(letters) * 0.35:
-        return True
-    long_words = [text for text in texts if len(text) > 4 and text.isalpha()]
-    return len(long_words) >= 10 and sum(map(_CONSONANTS.issuperset, long_words)) > len(long_words) * 0.25
 
 
 class _TextLayer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import zip_longest
 
 from billtray.domain.invoice import REQUIRED_FIELDS, Field, as_text
 from billtray.domain.reading import Candidate, Reading
@@ -42,7 +43,8 @@ def _field(field: Field, reading: Reading, explain: bool) -> Iterator[str]:
         for candidate in reading.candidates.get(field, ())[:_CANDIDATES_SHOWN]:
             chosen = candidate.value in (value if isinstance(value, tuple) else (text,))
             yield f"{_INDENT}{'' if chosen else f'or {candidate.value}: '}{_origin(candidate)}"
-            yield from (f"{_INDENT}- {why}" for why in candidate.why)
+            for why, weight in zip_longest(candidate.why, candidate.weights):
+                yield f"{_INDENT}- {why}" + ("" if weight is None else f" ({weight:+.1f})")
 
 
 def _origin(candidate: Candidate) -> str:

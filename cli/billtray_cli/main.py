@@ -10,7 +10,7 @@ def main() -> None:
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     config, command = _config_apart(sys.argv[1:])
-    if command[:1] == ["extract"]:
+    if command[:1] in (["extract"], ["score"]):
         _start_readers()
 
     from billtray.domain.errors import BilltrayError

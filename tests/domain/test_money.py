@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from billtray.domain.money import currency_of, with_cents
+from billtray.domain.money import amount_of, currency_of, with_cents
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,11 @@ def test_equal_amounts_are_written_alike_and_lose_no_digit(amount, text):
 )
 def test_only_a_sign_with_one_meaning_names_a_currency(sign, code):
     assert currency_of(sign) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("1,234.500", "1234.5"), ("1.234,567", "1234.567"), ("1,23,456.00", "123456"), ("0.125", "0.125")],
+)
+def test_a_second_kind_of_mark_or_a_leading_zero_makes_three_digits_decimals(text, value):
+    assert amount_of(text) == Decimal(value)

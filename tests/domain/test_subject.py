@@ -41,6 +41,8 @@ SUBJECTS = {
     "Invoice\r\n Ａ-１０４２": "A-1042",
     "Invoice 2026-03-09": "",
     "Invoice 9 March 2026": "",
+    "Faktura 9 augusti 2026": "",
+    "Invoice 15 Disyembre 2026": "",
     "Invoice for March 2026, due 04/15/2026": "",
     "Invoice Mar-2026": "",
     "Your bill for 03/2026": "",

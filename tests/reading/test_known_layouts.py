@@ -12,7 +12,7 @@ def entries():
     for entry in Path(__file__).with_name("known_layouts.txt").read_text(encoding="utf-8").split("\n== ")[1:]:
         head, lines = entry.split("\n", 1)
         name, outcome = head.split(": ", 1)
-        yield pytest.param(lines.replace("|", "\t"), outcome, id=name)
+        yield pytest.param(lines.replace("|", "\t").replace("\n--\n", "\f"), outcome, id=name)
 
 
 @pytest.mark.parametrize(("text", "outcome"), list(entries()))

@@ -5,17 +5,19 @@ from decimal import Decimal
 
 import pytest
 from PIL import ExifTags, Image, ImageChops
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
 
-from billtray.domain.content import Method, Word
+from billtray.domain.content import AGREED, Method, Word
 from billtray.domain.errors import Crashed
 from billtray.domain.invoice import Field
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reasons import Reason
 from billtray.reading import tesseract as program
-from billtray.reading.ocr import better_of
+from billtray.reading.ocr import better_of, compared
 from billtray.reading.reader import Reader
 from tests.support.einvoices import ubl
-from tests.support.scans import CONTEXT, heic, ink_in, joined, printed, saved_as, scan_of, scanned
+from tests.support.scans import CONTEXT, heic, ink_in, invoice_lines, joined, printed, saved_as, scan_of, scanned
 
 PAGE = scanned(printed())[0]
 LETTER = printed(["Dear customer,", "please find our papers on the next page.", "Kind regards"])
@@ -63,6 +65,32 @@ def test_a_scan_is_read_and_its_boxes_fit_its_picture(file_reader, tesseract, ma
     assert ink_in(file_reader.picture(data, evidence.page, turned), evidence.box) > 0.08
 
 
+@pytest.mark.parametrize("engine", ["tesseract", "rapidocr"])
+def test_either_engine_reads_alone(tesseract, engine):
+    with closing(Reader(ReadingPolicy(ocr_engines=(engine,)))) as reader:
+        _, reading = reader.ocr(SCANS["upside down"][0](), CONTEXT)
+    assert (reading.sure, reading.invoice.invoice_number, reading.invoice.total) == (True, "HT-20417", 1500)
+
+
+def test_a_text_layer_of_gibberish_goes_to_ocr(file_reader):
+    def garbled(text):
+        return text.translate({code: code + 7 - 26 * (code > ord("s")) for code in range(ord("a"), ord("z") + 1)})
+
+    lines = [garbled(line if isinstance(line, str) else " ".join(line)) for line in invoice_lines()]
+    assert file_reader.read(printed(lines), CONTEXT)[0].needs_ocr
+
+
+def test_a_scanners_own_text_layer_is_not_trusted(file_reader, tesseract):
+    canvas = Canvas(saved := io.BytesIO())
+    canvas.drawImage(ImageReader(PAGE), 0, 0, 595, 842)
+    for row, line in enumerate(invoice_lines(number="HT-20411")):
+        canvas.drawString(60, 780 - 20 * row, line if isinstance(line, str) else " ".join(line), mode=3)
+    canvas.save()
+    content, reading = file_reader.read(saved.getvalue(), CONTEXT)
+    assert (content.needs_ocr, reading.sure) == (True, False)
+    assert file_reader.ocr(saved.getvalue(), CONTEXT)[1].invoice.invoice_number == "HT-20417"
+
+
 def test_a_sure_text_invoice_does_not_wait_for_its_scanned_annex(file_reader):
     content, reading = file_reader.read(joined(printed(), scan_of(LETTER)), CONTEXT)
     assert (content.needs_ocr, reading.sure) == (False, True)
@@ -74,11 +102,9 @@ def test_a_scan_finds_its_xml_in_the_same_mail(file_reader, tesseract):
 
 
 @pytest.mark.parametrize("before", [[], [LETTER]], ids=["alone", "behind a cover letter"])
-def test_without_tesseract_a_scan_says_what_to_install(file_reader, monkeypatch, tmp_path, before):
-    data = joined(*before, scan_of(printed()))
-    file_reader.read(data, CONTEXT)  # so that the shared worker does not inherit the empty PATH
-    monkeypatch.setenv("PATH", str(tmp_path))
-    content, reading = file_reader.ocr(data, CONTEXT)
+def test_without_an_engine_a_scan_says_what_to_install(before):
+    with closing(Reader(ReadingPolicy(ocr_engines=()))) as reader:
+        content, reading = reader.ocr(joined(*before, scan_of(printed())), CONTEXT)
     assert content.needs_ocr
     assert Reason.OCR_UNAVAILABLE in [doubt.reason for doubt in reading.doubts]
     assert not reading.certainly_no_invoice
@@ -117,3 +143,11 @@ def test_two_readings_of_a_page_mend_each_other():
     first = row((0, "Tota1", 0.4), (1, "150.00", 0.9))
     second = row((0, "Total", 0.9), (1, "750.00", 0.85), (2, "5", 0.9), (3, "ee", 0.2))
     assert better_of(first, second) == row((0, "Total", 0.9), (1, "150.00", 0.5), (2, "5", 0.9))
+
+
+def test_a_word_is_confirmed_only_where_both_engines_read_it_alike():
+    def row(*texts):
+        return [Word(text, 50 * at, 0, 50 * at + 40, 10, 0.95) for at, text in enumerate(texts)]
+
+    same, disputed, alone = compared(row("Total", "150.00", "EUR"), row("Total", "750.00"))
+    assert same.confidence == AGREED > alone.confidence > disputed.confidence

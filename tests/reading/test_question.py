@@ -10,13 +10,13 @@ def ask(document, everything=False):
     return question_for(content(document), read(document), everything)
 
 
-def test_only_the_field_in_doubt_and_its_lines_are_sent():
+def test_only_the_field_in_doubt_and_its_part_of_the_page_are_sent():
     sample = make_invoice(make_style(1, odd="number_label"), 7)
     question = ask(sample.pdf)
     assert question.fields == (Field.INVOICE_NUMBER,)
     assert sample.invoice.invoice_number in question.excerpt
     assert sample.invoice.lines[0].description not in question.excerpt
-    assert len(question.excerpt) < 200
+    assert len(question.excerpt) < 400
 
 
 def test_asking_for_everything_is_short_and_holds_each_value():

@@ -36,7 +36,7 @@ def test_the_order_in_which_words_were_drawn_does_not_matter():
 def test_each_value_says_where_it_stands_and_why():
     best = read(PLAIN).candidates[Field.INVOICE_NUMBER][0]
     left, top, right, bottom = best.evidence.box
-    assert (best.evidence.page, best.evidence.text, best.why) == (1, "A-1001", ('stands after "Invoice number"',))
+    assert (best.evidence.page, best.evidence.text, best.why) == (1, "A-1001", ('it stands after "Invoice number"',))
     assert 0.2 < left < right < 0.3
     assert top < 75 / 842 < bottom
 
@@ -44,7 +44,9 @@ def test_each_value_says_where_it_stands_and_why():
 def test_the_thresholds_are_the_operators():
     assert read(PLAIN).sure
     assert not read(PLAIN, min_confidence=0.99).sure
-    assert not read(PLAIN + "Date of issue: 2026-03-09", min_lead=0.3).sure
+    rivalled = PLAIN + "Date of issue: 2026-03-09"
+    assert read(rivalled, min_confidence=0.5).sure
+    assert not read(rivalled, min_confidence=0.5, min_lead=0.97).sure
 
 
 PIECES = (

@@ -215,10 +215,10 @@ WORDS = {
 
 # Labels that no vocabulary could be expected to have.
 ODD_WORDS = {
-    "title": "Lasku|Számla|Debitering",
-    "number": "Kirjaus|Sorszám|Voucher key|Docket",
-    "date": "Päiväys|Kelt|Raised|Stamped",
-    "total": "Yhteensä|Fizetendő|Settlement|Bottom figure",
+    "title": "Lasku|Arve|Debitering",
+    "number": "Kirjaus|Tunnus|Voucher key|Docket",
+    "date": "Päiväys|Kuupäev|Raised|Stamped",
+    "total": "Yhteensä|Kokku|Settlement|Bottom figure",
 }
 
 NAME_STARTS = (

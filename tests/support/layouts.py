@@ -47,6 +47,10 @@ class Style:
     size: int
     oddity: str | None  # one of ODDITIES: what puts it beyond the general rules
 
+    @property
+    def names_customer(self):
+        return self.labels_customer or (self.supplier_at == "label" and self.oddity != "logo_only")
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -97,6 +101,7 @@ def make_invoice(style, serial, issued=None, po_numbers=(), lines=None, credit=F
         po_numbers=tuple(po_numbers),
         bank_accounts=(style.account,),
         lines=lines,
+        customer=CUSTOMER if style.names_customer else None,
     )
     return Sample(draw([list(_texts(style, invoice))], style.size), invoice)
 
@@ -195,7 +200,7 @@ def _parties(style):
     named = [] if style.oddity == "logo_only" else [style.name]
     labelled = style.supplier_at == "label" and named
     customer = [CUSTOMER, "7 Quay Street", "Harbourtown 4021"]
-    yield from block(50, 160, [style.words["to"] + ":"] * bool(style.labels_customer or labelled) + customer)
+    yield from block(50, 160, [style.words["to"] + ":"] * style.names_customer + customer)
     if labelled:
         yield from block(320, 160, [style.words["from"] + ":", *named, *style.address])
     elif style.supplier_at == "foot":

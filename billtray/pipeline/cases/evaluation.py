@@ -7,9 +7,11 @@ from functools import lru_cache
 from billtray.domain.content import Content
 from billtray.domain.errors import Crashed
 from billtray.domain.invoice import REQUIRED_FIELDS, Field, Invoice, as_text, number_key
+from billtray.domain.model_weight import Trial, measured_weight, trials_in
 from billtray.domain.names import same_name
 from billtray.domain.reading import Answer, Context, Question, Reading
 from billtray.domain.suppliers import identify
+from billtray.domain.truth import Truth
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.step_context import context_of
 from billtray.ports import Model
@@ -79,6 +81,8 @@ class Evaluation:
     examples: int = 0
     without_lessons: Accuracy = field(default_factory=Accuracy)  # as if each were its supplier's first invoice
     with_lessons: Accuracy = field(default_factory=Accuracy)  # flatters: these very examples taught the lessons
+    model_trials: int = 0  # values that the model named for fields in doubt, without lessons
+    model_weight: float | None = None  # the reading.model_weight that they bear out, if they are enough
 
 
 class _Frugal:
@@ -112,10 +116,14 @@ def evaluate(adapters: Adapters, progress: Callable[[int], None] = lambda left: 
         return reading
 
     result = Evaluation(settings.model if settings else None)
+    trials: list[Trial] = []
     for example in _examples(adapters, progress):
         result.examples += 1
-        result.without_lessons.add(example, read(example, replace(example.context, suppliers=())))
+        result.without_lessons.add(example, at_first := read(example, replace(example.context, suppliers=())))
         result.with_lessons.add(example, read(example, example.context))
+        trials += trials_in(at_first, Truth.of(example.confirmed).accepts)
+    result.model_trials = len(trials)
+    result.model_weight = measured_weight(trials, adapters.config.reading.model_weight)
     return result
 
 

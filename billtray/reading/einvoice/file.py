@@ -44,6 +44,9 @@ class XmlFile:
     def is_scan(self, index: int) -> bool:
         return False
 
+    def has_artwork(self, index: int, depth: float) -> bool:
+        return False
+
     def render(self, index: int, short_side: int) -> Image:
         assert self._pdf is not None, "without a PDF there is no page to ask for"
         return self._pdf.render(index, short_side)

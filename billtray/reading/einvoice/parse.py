@@ -39,6 +39,9 @@ class Stated:
     rounding: Decimal = _ZERO
     payable: Decimal | None = None
     pdf: bytes | None = None  # the first PDF that it carries
+    line_total: Decimal | None = None  # the sum of its lines, as it states it
+    sum_of_lines: Decimal | None = None  # what they come to; None if it has none
+    line_count: int = 0
 
 
 def parse(xml: bytes) -> Stated:
@@ -118,14 +121,38 @@ def _stated(root: Element, syntax: Syntax) -> Stated:
         currency=currency.upper() if currency and re.fullmatch("[A-Za-z]{3}", currency) else None,
         net=_money(net, sign),
         tax=_money(tax, sign),
-        total=_money(total, sign),
+        total=_money(None if total is None else total + _rounding_to_add(total, rounding, prepaid, payable), sign),
         po_numbers=tuple(dict.fromkeys(order for order in orders if order and order.upper() not in _NO_ORDER)),
         tax_id=compact(_text(root, syntax.tax_id) or "") or None,
         bank_accounts=tuple(dict.fromkeys(account for account in accounts if re.search(r"\d", account))),
         lines=lines if sum(line.amount for line in lines) in (_money(line_total, sign), _money(net, sign)) else (),
+        customer=_text(root, syntax.customer),
     )
     invoice = _with_relations(invoice, code, _money(prepaid, sign), _all(root, syntax.preceding))
-    return Stated(invoice, code, (rounding or _ZERO) * sign, _money(payable, sign), _attached_pdf(root))
+    return Stated(
+        invoice,
+        code,
+        (rounding or _ZERO) * sign,
+        _money(payable, sign),
+        _attached_pdf(root),
+        _money(line_total, sign),
+        sum((line.amount for line in lines), _ZERO) if lines and not _has_sub_lines(root) else None,
+        len(lines),
+    )
+
+
+def _rounding_to_add(
+    total: Decimal, rounding: Decimal | None, prepaid: Decimal | None, payable: Decimal | None
+) -> Decimal:
+    """The rounded sum is what is owed. Some senders have put the rounding into the total already."""
+    if not rounding or (payable is not None and payable + (prepaid or _ZERO) == total):
+        return _ZERO
+    return rounding
+
+
+def _has_sub_lines(root: Element) -> bool:
+    """Factur-X Extended may list the parts of a line as further lines, which are not to be added."""
+    return next(root.iter("ParentLineID", "LineStatusReasonCode"), None) is not None
 
 
 def _with_relations(invoice: Invoice, code: str, prepaid: Decimal | None, preceding: list[Element]) -> Invoice:

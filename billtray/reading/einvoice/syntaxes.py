@@ -22,6 +22,7 @@ class Syntax:
     prepaid: str
     payable: str
     line_total: str
+    customer: str
     lines: str
     # The rest start from a line.
     description: str
@@ -52,6 +53,8 @@ UBL = Syntax(
     prepaid="LegalMonetaryTotal/PrepaidAmount",
     payable="LegalMonetaryTotal/PayableAmount",
     line_total="LegalMonetaryTotal/LineExtensionAmount",
+    customer="AccountingCustomerParty/Party/PartyLegalEntity/RegistrationName"
+    " | AccountingCustomerParty/Party/PartyName/Name",
     lines="InvoiceLine | CreditNoteLine",
     description="Item/Name | Item/Description",
     quantity="InvoicedQuantity | CreditedQuantity",
@@ -85,6 +88,7 @@ def _cross_industry(header: str, trade: str, part: str, sums: str, line: str, li
         prepaid=f"{settlement}/{sums}/TotalPrepaidAmount",
         payable=f"{settlement}/{sums}/DuePayableAmount",
         line_total=f"{settlement}/{sums}/LineTotalAmount",
+        customer=f"{agreement}/BuyerTradeParty/Name",
         lines=f"{trade}/IncludedSupplyChainTradeLineItem",
         description="SpecifiedTradeProduct/Name",
         quantity=f"{line}Delivery/BilledQuantity",
@@ -126,3 +130,4 @@ INVOICE_CODES = frozenset(map(str, (
 )))  # fmt: skip
 CORRECTED_CODE = "384"
 PRO_FORMA_CODE = "325"
+SELF_BILLED_CODES = frozenset(map(str, (261, 389, 471, 473, 500, 501, 502, 527)))

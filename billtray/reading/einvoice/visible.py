@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from billtray.domain.content import Content, Method
 from billtray.domain.invoice import Field, as_text, number_key
+from billtray.domain.money import currency_of
 from billtray.domain.names import same_name
 from billtray.domain.reading import Doubt, Reading
 from billtray.domain.reasons import Reason
 from billtray.reading.einvoice.parse import Stated, whole_invoices
 from billtray.reading.einvoice.printed import Printed
+from billtray.reading.layout.amounts import SIGN
 
-_LIKELY = 0.6  # the confidence from which a value in a text layer can contradict the XML
+_LIKELY = 0.7  # the confidence from which a value in a text layer can contradict the XML
 _TELLING_LENGTH = 5  # a shorter number may be on any page by chance
 
 
@@ -61,13 +63,21 @@ def contradictions(stated: Stated, content: Content, printed: Printed, visible: 
         if not shortened and not printed.find(xml.invoice_number):
             yield mismatch(Field.INVOICE_NUMBER, "number")
     if xml.total is not None and seen.total is not None and is_clear(Field.TOTAL):
-        agrees = seen.total in (xml.total, xml.total + stated.rounding)
+        agrees = seen.total in (xml.total, xml.total - stated.rounding)
         # The page may show the balance after a deposit, or the total again in a second currency.
         explained = seen.total == stated.payable or seen.currency not in (None, xml.currency)
         proven = seen.net is not None and seen.net + (seen.tax or 0) == seen.total != xml.net and not explained
         if not agrees and (proven or not (seen.total == stated.payable or printed.find(xml.total))):
             yield mismatch(Field.TOTAL, "total")
-    yield from (doubt for doubt in visible.doubts if doubt.reason == Reason.SEVERAL_INVOICES)
+        elif agrees and visible.is_certain(Field.CURRENCY) and seen.currency != xml.currency and _is_marked(visible):
+            yield mismatch(Field.CURRENCY, "currency")
+    yield from (doubt for doubt in visible.doubts if doubt.reason in (Reason.SEVERAL_INVOICES, Reason.MARKED_VOID))
+
+
+def _is_marked(visible: Reading) -> bool:
+    """Whether the page prints a sign for this one currency, as against one that was inferred."""
+    evidence = visible.candidates[Field.CURRENCY][0].evidence
+    return evidence is not None and any(currency_of(sign) for sign in SIGN.findall(evidence.text))
 
 
 def _is_part(part: str, number: str) -> bool:

@@ -6,29 +6,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from billtray.domain.money import SIGNS, WEAK_SIGNS, sign_pattern
+from billtray.domain.money import FIGURE, SIGNS, THREE_DECIMALS, WEAK_SIGNS, figure_value, sign_pattern
 from billtray.reading.layout.sheet import Cell, Span
 
 SIGN = re.compile(sign_pattern(SIGNS))
 _MEANINGS = SIGNS | WEAK_SIGNS
 _SIGN_BEFORE = re.compile(rf"({sign_pattern(_MEANINGS)}) ?(?:\$ ?)?[-–(]? ?$")
-_SIGN_AFTER = re.compile(rf"\)? ?({sign_pattern(_MEANINGS.keys() - {'P'})})")
-_FIGURE = re.compile(
-    r"""(?<!\d)(?:
-        [1-9]\d{0,2}(?P<group>[.,'’\ \xa0])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d{1,4})?
-      | [1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d\d)?  # lakhs and crores
-      | \d+(?:[.,]\d{1,5})?
-    )(?![.,]?\d)(?P<whole>[.,][-–—]{1,2})?""",
-    re.VERBOSE,
-)
+_SIGN_AFTER = re.compile(rf"(?:\)? ?|- )({sign_pattern(_MEANINGS.keys() - {'P', 'R', 'S/', 'S/.'})})")
+_FIGURE = re.compile(rf"(?<!\d){FIGURE}(?![.,]?\d)(?P<whole>[.,:/][-–—=]{{1,2}}(?!\d))?")
 _PLAIN = re.compile(r"(?:0|[1-9]\d{0,8})(?:[.,]\d\d)?|[1-9]\d{0,2}(?:,\d{3}\.|[. ]\d{3},)\d\d", re.ASCII)
-_BEFORE_CENTS = re.compile(r"(?<![.,]\d)\d([.,])\d\d(?![.,/]?\d)")
-_ONE_MARK = str.maketrans(",", ".", " \xa0'’")
+_BEFORE_CENTS = re.compile(r"(?<![.,]\d)\d([.,])\d\d(?![.,/]?\d| ?%)")
+_BEFORE_THREE = re.compile(r"\d([.,])\d{3}(?![.,]?\d)")
+_DINARS = re.compile(rf"(?:{'|'.join(THREE_DECIMALS)}|KD|BD)\b(?<![\w.]\w{{3}})(?<!DN BHD)(?<!N\. BHD)")
 _PART_OF_MORE = re.compile(r"[^\W\d]|[/:-]\w")
 _GLUED = re.compile(r"[\w/#]$|\w-$|\d[.,:]$")
 _MINUS = re.compile(r"(?:^|[\s:=(])[-–]$|(?:^|: ?)[-–] $")
-_ANY_MINUS = re.compile(r"[-–(]|C[Rr]")
-_CREDIT = re.compile(r"-(?!\S)| ?(?:CR|Cr)\b")
+_ANY_MINUS = re.compile(r"[-–(]|(?i:cr)")
+_CREDIT = re.compile(r"-(?!\S)| ?\(?(?i:cr|credit|in credit)\b\.?\)?(?! ?\w)")
 
 
 @dataclass(eq=False, slots=True)
@@ -46,21 +40,13 @@ class Amount(Span):
 
 
 def decimal_mark(cells: Iterable[Cell]) -> str | None:
-    """The mark that this document puts before its cents."""
-    marks = Counter(_BEFORE_CENTS.findall(" ".join([cell.text for cell in cells])))
+    """The mark that this document puts before its decimals."""
+    text = " ".join([cell.text for cell in cells])
+    if _DINARS.search(text) and (last := _BEFORE_THREE.findall(text)):
+        # Tunisia writes a decimal comma. Elsewhere a comma before three digits groups thousands.
+        return "," if "TND" in text and last.count(",") > last.count(".") else "."
+    marks = Counter(_BEFORE_CENTS.findall(text))
     return marks.most_common(1)[0][0] if marks else None
-
-
-def figure_value(figure: str, mark: str | None) -> Decimal:
-    """One mark before three digits groups thousands, unless it is the document's decimal mark."""
-    parts = figure.translate(_ONE_MARK).split(".")
-    if len(parts) == 1:
-        return Decimal(parts[0])
-    marks = [letter for letter in figure if letter in ".,"]
-    groups = len(parts[-1]) == 3 and len(set(marks)) == 1 and len(parts[0]) <= 3 and int(parts[0]) > 0
-    if groups and (len(marks) > 1 or marks[0] != mark):
-        return Decimal("".join(parts))
-    return Decimal("".join(parts[:-1]) + "." + parts[-1])
 
 
 def _rules_out(sign: str, other: str) -> bool:
@@ -80,7 +66,7 @@ def find_amounts(cell: Cell, mark: str | None) -> Iterator[Amount]:
         if len(figure) > 18 or (len(figure) > 1 and figure[0] == "0" and figure[1].isdigit()):
             continue
         before = _SIGN_BEFORE.search(text, max(taken, start - 8), start) if start else None
-        if before and before[1] == "P" and figure.isdigit():
+        if before and before[1] in ("P", "R", "S/", "RS", "BD", "KD") and figure.isdigit():
             before = None  # P1234 is a reference
         after = _SIGN_AFTER.match(text, end) if end < len(text) else None
         if before and after and (_rules_out(before[1], after[1]) or text[after.end() :].strip()[:1].isdigit()):
@@ -109,3 +95,7 @@ def find_amounts(cell: Cell, mark: str | None) -> Iterator[Amount]:
             has_cents=bool(match["whole"]) or value.as_tuple().exponent == -2,
             is_rate=text[end : end + 2].lstrip().startswith("%"),
         )
+
+
+def in_other_currency(one: Amount, other: Amount) -> bool:
+    return bool(one.currencies and other.currencies) and set(one.currencies).isdisjoint(other.currencies)

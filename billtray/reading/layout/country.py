@@ -1,20 +1,21 @@
-"""What addresses and tax words tell of a supplier's country, and what that country's invoices are like."""
+"""The country that addresses, tax ids, phone numbers and the names of taxes point to."""
 
 import re
-from dataclasses import dataclass
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
 
 from billtray.domain.reading import DateOrder
-from billtray.reading.layout.document import Document
-from billtray.reading.vocabulary import vocabulary
+from billtray.domain.text import fold
 
-_STATES = """
-    AL AK AZ AR CA CO CT DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK OR
-    PA RI SC SD TN TX UT VT VA WA WV WI WY Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware
-    Florida Georgia Hawaii Idaho Illinois Indiana Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts
-    Michigan Minnesota Mississippi Missouri Montana Nebraska Nevada Hampshire Jersey York Carolina Dakota Ohio
-    Oklahoma Oregon Pennsylvania Tennessee Texas Utah Vermont Virginia Washington Wisconsin Wyoming
-"""
-_STATE = "|".join(_STATES.split())
+_WORD = re.compile(r"[^\W\d_]+")
+_PHONE = re.compile(r"\+ ?\(?(\d{1,3})(?=[\d ().-]{7})")
+_SUFFIX = re.compile(r"(?:@|www\.|//)[a-z\d.-]+\.([a-z]{2})\b(?!\.\w)")
+_PREFIX = re.compile(r"\b(CHE|(?!NO )(?!ID )(?!IN )[A-Z]{2})[ -]?[A-Z]?\d(?:[ .]?\d){7}")
+_LONGEST_PLACE = 3  # words
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,65 +23,67 @@ class Country:
     name: str
     currency: str
     date_order: DateOrder | None  # of its invoices in English; None where both are common
-    signs: str  # a pattern, for text that starts with a capital
 
 
-_COUNTRIES = (
-    Country(
-        "the United States",
-        "USD",
-        "MDY",
-        rf"(?<=[A-Za-z,.] )(?:{_STATE}),? \d{{5}}(?:-\d{{4}})?(?! ?\d| [A-Z][a-z]+$)|DE,? 19\d{{3}}$"
-        rf"|(?<=[a-z], )(?!CA\b)(?:{_STATE})(?=,|$)"
-        r"|United States|UNITED STATES|U\.?S\.?A|[EÉ]tats[- ]Unis|(?<=, )US$",
-    ),
-    Country("Canada", "CAD", None, r"[A-Z]\d[A-Z] ?\d[A-Z]\d|Canada|CANADA"),
-    Country(
-        "the United Kingdom",
-        "GBP",
-        "DMY",
-        r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|United Kingdom|England|GB ?\d{3} ?\d{4} ?\d\d",
-    ),
-    Country("Ireland", "EUR", "DMY", r"(?<!Northern )Ireland|Dublin \d\d?"),
-    Country("Australia", "AUD", "DMY", r"ABN(?! A)|Australia|(?:NSW|VIC|QLD|TAS|ACT|WA|NT),? \d{4}"),
-    Country("New Zealand", "NZD", "DMY", r"New Zealand|NEW ZEALAND|NZBN"),
-    Country("Singapore", "SGD", "DMY", r"Singapore|SINGAPORE|UEN"),
-    Country("Hong Kong", "HKD", "DMY", r"Hong Kong|Kowloon"),
-    Country("Malaysia", "MYR", "DMY", r"Malaysia|S(?i:dn\.? bhd)"),
-    Country("India", "INR", "DMY", r"India|GSTIN"),
-    Country("South Africa", "ZAR", "DMY", r"South Africa"),
-    Country("Mexico", "MXN", "DMY", r"(?<!New )M[eé]xico|RFC"),
-    Country("Argentina", "ARS", "DMY", r"Argentina|C\.?U\.?I\.?T"),
-    Country(
-        "the Philippines",
-        "PHP",
-        "MDY",
-        r"Philippines|PHILIPPINES|Manila|Makati|Quezon City|Cebu|Taguig|Pasig|BIR|V(?i:atable)",
-    ),
-    Country(
-        "the euro area",
-        "EUR",
-        None,
-        r"Germany|Deutschland|France|Nederland|Netherlands|Belgi(?:um|que|ë)|Italia|Italy|España|Spain|Portugal|Österreich"
-        r"|Austria|GmbH|SIRET|KvK|(?:DE|FR|NL|BE|IT|PT|ATU) ?\d{8,}\w*",
-    ),
-    Country("Poland", "PLN", None, r"Polska|Poland|NIP"),
-    Country("Czechia", "CZK", None, r"Czech|Česká|DIČ"),
-)
-_SIGNS = "|".join(f"({country.signs})" for country in _COUNTRIES)
-_ANY = re.compile(rf"\b(?=[^\W\da-z])(?:{_SIGNS})\b", re.MULTILINE)
+@dataclass(slots=True)
+class _Atlas:
+    phrases: dict[tuple[str, ...], tuple[Country, str]] = field(default_factory=dict)  # with their kind of sign
+    first_words: set[str] = field(default_factory=set)
+    phones: dict[str, Country] = field(default_factory=dict)
+    codes: dict[str, Country] = field(default_factory=dict)
+    patterns: list[tuple[re.Pattern[str], Country]] = field(default_factory=list)
 
 
-def country_of(text: str) -> Country | None:
-    """The one country that the text points to."""
-    found = {match.lastindex for match in _ANY.finditer(text) if match.lastindex}
-    return _COUNTRIES[found.pop() - 1] if len(found) == 1 else None
+@cache
+def atlas() -> _Atlas:
+    known = _Atlas()
+    source = files("billtray.reading").joinpath("countries.toml").read_text(encoding="utf-8")
+    for name, facts in tomllib.loads(source).items():
+        country = Country(name, facts["currency"], facts.get("dates"))
+        for kind in ("places", "words"):
+            phrases = (tuple(phrase.split()) for phrase in facts.get(kind, "").split(",") if phrase)
+            known.phrases.update(dict.fromkeys(phrases, (country, kind)))
+        known.phones.update(dict.fromkeys(facts.get("phone", "").split(), country))
+        known.codes.update(dict.fromkeys(facts.get("codes", "").split(), country))
+        if pattern := facts.get("pattern"):
+            flags = re.MULTILINE | (re.VERBOSE if pattern.startswith("(?x)") else 0)
+            known.patterns.append((re.compile(rf"\b(?:{pattern.removeprefix('(?x)')})", flags), country))
+    known.first_words = {phrase[0] for phrase in known.phrases}
+    return known
 
 
-def is_in_english(document: Document) -> bool:
-    """Every other language of the vocabulary puts the day first."""
-    languages = vocabulary().languages
-    phrases = {label.phrase for cell in document.cells for label in cell.labels if len("".join(label.phrase)) > 2}
-    english = sum(languages[phrase] <= {"en", "ph"} for phrase in phrases)
-    foreign = sum(languages[phrase].isdisjoint(("en", "ph")) for phrase in phrases)
-    return foreign < max(2, english)
+def countries_in(lines: Iterable[str]) -> Counter[Country]:
+    """For each country, how many kinds of sign point to it."""
+    return Counter(country for country, _ in set(_signs("\n".join(lines))))
+
+
+def leading(countries: Counter[Country]) -> Country | None:
+    """The country with at least twice the signs of any other."""
+    ranked = countries.most_common(2)
+    return ranked[0][0] if ranked and (len(ranked) == 1 or ranked[0][1] >= 2 * ranked[1][1]) else None
+
+
+def is_place(text: str) -> bool:
+    return atlas().phrases.get(tuple(_WORD.findall(fold(text))), (None, ""))[1] == "places"
+
+
+def _signs(text: str) -> Iterator[tuple[Country, str]]:
+    known, folded = atlas(), fold(text)
+    printed, words = _WORD.findall(text), _WORD.findall(folded)
+    free = 0  # the first word that no phrase has taken, so that New Mexico is not also Mexico
+    for index in (index for index, word in enumerate(words) if word in known.first_words):
+        phrases = (tuple(words[index : index + length]) for length in range(_LONGEST_PLACE, 0, -1))
+        phrase = next((each for each in phrases if each in known.phrases), ())
+        if phrase and index >= free and index < len(printed) and _is_proper(printed[index], len(phrase)):
+            free = index + len(phrase)
+            yield known.phrases[phrase]
+    for digits in _PHONE.findall(text):
+        yield from ((known.phones[start], "phone") for start in (digits[:2], digits) if start in known.phones)
+    for kind, codes in (("web", _SUFFIX.findall(folded)), ("id", _PREFIX.findall(text))):
+        yield from ((known.codes[code.lower()], kind) for code in codes if code.lower() in known.codes)
+    yield from ((country, "pattern") for pattern, country in known.patterns if pattern.search(text))
+
+
+def _is_proper(word: str, words: int) -> bool:
+    """A name begins with a capital. "Ein" and "Bir" are words too, where EIN and BIR are not."""
+    return word.isupper() or (word[0].isupper() and (words > 1 or word not in ("Ein", "Bir", "Aba", "Dian", "Uk")))

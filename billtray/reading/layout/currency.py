@@ -1,77 +1,180 @@
 """The currency of the total."""
 
 import re
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 
-from billtray.domain.money import SIGNS
-from billtray.domain.text import fold
-from billtray.reading.layout.amounts import SIGN, Amount
-from billtray.reading.layout.country import Country, country_of
+from billtray.domain.money import SIGNS, WEAK_SIGNS, sign_pattern
+from billtray.reading.layout.amounts import Amount
 from billtray.reading.layout.document import Document
+from billtray.reading.layout.features import Features
 from billtray.reading.layout.options import Option, Options, quoted
-from billtray.reading.layout.sheet import Span
+from billtray.reading.layout.sheet import Cell, Span
+from billtray.reading.layout.whereabouts import Whereabouts
 from billtray.reading.vocabulary import vocabulary
 from billtray.reading.vocabulary.tags import Tag
 
-_Mention = tuple[Span, tuple[str, ...]]
+_Mention = tuple[Span, tuple[str, ...]]  # a sign or a name, and what it can mean
+_MEANINGS = SIGNS | WEAK_SIGNS
+_ANY_SIGN = re.compile(sign_pattern(_MEANINGS.keys() - {"P", "R", "S/", "S/.", "DH", "BD"}))
+_OF_MONEY = (Tag.CURRENCY, Tag.AMOUNT, Tag.TOTAL, Tag.GROSS, Tag.DUE, Tag.NET, Tag.UNIT_PRICE)
+_IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|only)\b")
+
+
+class _Signs:
+    """What a document prints of currencies, and what is known of its supplier."""
+
+    def __init__(
+        self, document: Document, total: Amount | None, where: Whereabouts, usual: str | None, default: str | None
+    ):
+        self.document, self.where, self.usual, self.default = document, where, usual, default
+        marked = total is not None and len(total.currencies) == 1
+        self.mentions = _signs_on_amounts(document) + ([] if marked else _other_mentions(document))
+        self.of_total = _sign_of_total(total, self.mentions)
+        self.is_exact = self.of_total is not None and len(self.of_total[1]) == 1
+        allowed = set(self.of_total[1]) if self.of_total else None
+        fitting = [each for each in self.mentions if allowed is None or allowed.issuperset(each[1])]
+        self.stated = {} if self.is_exact else _exact(_stated(document, fitting))
+        self.named = _exact(fitting)
+        self.vague = self.of_total or next((each for each in fitting if len(each[1]) > 1), None)
+
+    def codes(self) -> list[str]:
+        if self.is_exact:
+            return [*self.named]
+        country = self.where.supplier
+        likeliest = self.vague[1][0] if self.vague else None
+        codes = (*self.named, self.usual, self.default, country.currency if country else None, likeliest)
+        return list(dict.fromkeys(code for code in codes if code))
+
+    @cached_property
+    def charges_tax(self) -> bool:
+        return bool(self.document.labels(Tag.TAX, Tag.TAX_ID))
+
+
+@dataclass(slots=True)
+class _Currency:
+    code: str
+    signs: _Signs
+
+    @property
+    def is_inferred(self) -> bool:
+        """Whether no currency is printed exactly, and any vague sign can mean this one."""
+        return not self.signs.named and (self.signs.vague is None or self.code in self.signs.vague[1])
+
+    @property
+    def is_local(self) -> bool:
+        country = self.signs.where.supplier
+        return self.is_inferred and country is not None and country.currency == self.code
+
+
+feature: Features[_Currency] = Features("currency", base=-2)
+
+
+@feature(+8, "the total is marked {}")
+def marks_the_total(it: _Currency) -> object:
+    sign = it.signs.of_total
+    return sign and sign[1] == (it.code,) and quoted(sign[0].text)
+
+
+@feature(+6, "the document gives its currency as {}")
+def stated(it: _Currency) -> object:
+    return it.code in it.signs.stated and quoted(it.signs.stated[it.code].text)
+
+
+@feature(+2, "the document says {}")
+def named(it: _Currency) -> object:
+    return not it.signs.is_exact and it.code in it.signs.named and quoted(it.signs.named[it.code].text)
+
+
+@feature(+4, "it names no other currency")
+def only_one_named(it: _Currency) -> object:
+    vague = it.signs.vague
+    return not it.signs.is_exact and list(it.signs.named) == [it.code] and (vague is None or it.code in vague[1])
+
+
+@feature(-8, "the sign {} cannot mean it")
+def against_the_sign(it: _Currency) -> object:
+    vague = it.signs.vague
+    return vague and it.code not in vague[1] and it.code not in it.signs.named and quoted(vague[0].text)
+
+
+@feature(-3, "the document names another currency")
+def another_is_named(it: _Currency) -> object:
+    return it.signs.named and it.code not in it.signs.named
+
+
+@feature(+3, "its sign can mean it, and the supplier is in {}")
+def local_sign(it: _Currency) -> object:
+    return it.is_local and it.signs.vague and it.signs.where.supplier_name
+
+
+@feature(+3, "the sign is seldom used there for another currency")
+def sign_is_unrivalled(it: _Currency) -> object:
+    """Firms everywhere bill exports in US dollars."""
+    vague = it.signs.vague
+    return it.is_local and vague and (it.code == "USD" or "USD" not in vague[1])
+
+
+@feature(+2, "none is printed, but the supplier is in {}")
+def local_without_sign(it: _Currency) -> object:
+    return it.is_local and not it.signs.vague and it.signs.where.supplier_name
+
+
+@feature(+3, "it is a sale at home: it names a tax, and no other country")
+def sale_at_home(it: _Currency) -> object:
+    return it.is_local and not sign_is_unrivalled(it) and it.signs.charges_tax and it.signs.where.names_one_country
+
+
+@feature(+1, "the customer is in the same country")
+def customer_at_home(it: _Currency) -> object:
+    return it.is_local and it.signs.where.customer == it.signs.where.supplier
+
+
+@feature(+1, "its sign can mean it, and the customer is in {}")
+def customers_sign(it: _Currency) -> object:
+    where = it.signs.where
+    fits = it.is_inferred and it.signs.vague and where.customer and where.customer.currency == it.code
+    return fits and where.supplier is None and where.customer and where.customer.name
+
+
+@feature(+2, "no other country is named")
+def only_country(it: _Currency) -> object:
+    return customers_sign(it) and it.code == "USD" and it.signs.where.names_one_country
+
+
+@feature(+10, "this supplier's earlier invoices were in it")
+def usual(it: _Currency) -> object:
+    return it.is_inferred and it.code == it.signs.usual
+
+
+@feature(+5.5, "it is reading.default_currency")
+def configured(it: _Currency) -> object:
+    return it.is_inferred and it.code == it.signs.default
+
+
+@feature(-2, "the supplier is in {}")
+def foreign_default(it: _Currency) -> object:
+    return configured(it) and not it.is_local and not usual(it) and it.signs.where.supplier_name
 
 
 def find_currency(
-    document: Document, total: Option | None, country: Country | None, usual: str | None, default: str | None
+    document: Document, total: Option | None, where: Whereabouts, usual: str | None, default: str | None
 ) -> Options:
     """`usual` is the supplier's currency so far, and `default` the operator's."""
+    signs = _Signs(document, total.span if total and isinstance(total.span, Amount) else None, where, usual, default)
     options = Options()
-    amount = total.span if total and isinstance(total.span, Amount) else None
-    marked = amount is not None and len(amount.currencies) == 1
-    mentions = _signs_on_amounts(document) + ([] if marked else _other_mentions(document))
-    span, meanings = _sign_of_total(document, amount, mentions) or (None, ())
-    if span and len(meanings) == 1:
-        option = options.offer(meanings[0], 0.95, span, f"the total is marked {quoted(span.text)}")
+    for code in signs.codes():
+        sign = signs.vague[0] if signs.vague else None
+        span = sign if signs.is_exact else signs.stated.get(code) or signs.named.get(code) or sign
+        option = options.offer(code, span, feature.of(_Currency(code, signs)))
         # OCR takes £ and € for each other, and for digits.
-        option.misread = not document.is_legible(span) and sum(found == meanings for _, found in mentions) < 2
-        return options
-
-    fitting = [(where, found) for where, found in mentions if not meanings or set(found) <= set(meanings)]
-    stated = _stated(document, fitting)
-    named = {found[0]: where for where, found in stated or fitting if len(found) == 1}
-    vague = next((found for _, found in fitting if len(found) > 1), ())
-    for code, where in named.items():
-        alone = len(named) == 1 and (bool(stated) or not vague or code in vague)
-        options.offer(code, 0.9 if alone else 0.45, where, f"the document says {quoted(where.text)}")
-    if not named:
-        _offer_unnamed(options, span, meanings or vague, country, usual, default)
-        if country and country.currency not in ("USD", usual, default) and "USD" in (meanings or vague):
-            _doubt_local_dollars(document, country, options)
+        printings = sum(meanings == (code,) for _, meanings in signs.mentions)
+        option.misread = printings == 1 and span is not None and not document.is_legible(span)
     return options
 
 
-def _offer_unnamed(
-    options: Options,
-    span: Span | None,
-    meanings: tuple[str, ...],
-    country: Country | None,
-    usual: str | None,
-    default: str | None,
-) -> None:
-    """For a bare $, or no sign at all."""
-    if usual and (not meanings or usual in meanings):
-        options.offer(usual, 0.97, span, "this supplier's earlier invoices were in it")
-    if default and (not meanings or default in meanings):
-        options.offer(default, 0.85, span, "it is reading.default_currency")
-    if country and country.currency in meanings:
-        options.offer(country.currency, 0.85, span, f"the supplier is in {country.name}")
-    elif country and not meanings:
-        # A guess, but one that speaks against the operator's default.
-        options.offer(country.currency, 0.78, None, f"none is printed, but the supplier is in {country.name}")
-    if meanings and not options:
-        options.offer(meanings[0], 0.4, span, "its sign stands for several currencies")
-
-
-def _doubt_local_dollars(document: Document, country: Country, options: Options) -> None:
-    """Firms everywhere bill exports in US dollars. A sale at home names no other country, and a tax."""
-    at_home = document.labels(Tag.TAX, Tag.TAX_ID) and country_of(document.text) is country
-    if country.currency in options and not at_home:
-        options[country.currency].limit(0.78, "but it may bill a customer abroad in US dollars")
+def _exact(mentions: list[_Mention]) -> dict[str, Span]:
+    return {meanings[0]: span for span, meanings in reversed(mentions) if len(meanings) == 1}
 
 
 def _signs_on_amounts(document: Document) -> list[_Mention]:
@@ -80,29 +183,40 @@ def _signs_on_amounts(document: Document) -> list[_Mention]:
 
 
 def _other_mentions(document: Document) -> list[_Mention]:
+    """Signs and names away from an amount. Letters count only where the text around them speaks of money."""
     found: list[_Mention] = []
-    names = vocabulary().currency_names
     for cell in document.cells:
-        if cell.has(Tag.REGISTER):
+        if cell.has(Tag.REGISTER) or (not cell.tokens and not _ANY_SIGN.match(cell.text)):
             continue
         priced = [each for each in document.amounts_in(cell) if each.currencies]
-        for match in SIGN.finditer(cell.text):
-            span = cell.span(*match.span())
-            in_name = match[0].istitle() and re.match(r" [A-Z]", span.after)  # "Euro Parts Ltd"
-            if not (in_name or span.after[:1].isalpha() or any(map(span.overlaps, priced))):
-                found.append((span, SIGNS[match[0]]))
-        if " " in cell.text:
-            found += [(cell.span(*m.span()), (names[m[0]],)) for m in _long_names().finditer(cell.folded)]
+        signs = (cell.span(*match.span()) for match in _ANY_SIGN.finditer(cell.text))
+        loose = [sign for sign in signs if not any(map(sign.overlaps, priced))]
+        of_money = any(_is_of_money(document, sign) for sign in loose if sign.text[0].isalpha())
+        found += [(sign, _MEANINGS[sign.text]) for sign in loose if of_money or not sign.text[0].isalpha()]
+        found += [(cell.span(*m.span()), vocabulary().currency_names[m[0]]) for m in _names().finditer(cell.folded)]
     return found
 
 
+def _is_of_money(document: Document, sign: Span) -> bool:
+    cell = sign.cell
+    if sign.text.istitle() and re.match(r" [A-Z][a-z]", sign.after) and not _IN_WORDS.search(sign.after):
+        return False  # "Euro Parts Ltd"
+    if not (sign.before + sign.after).strip(" ()[]:$"):
+        beside = (document.left_of(cell), document.above(sign, 1))
+        in_figures = cell.row in document.priced_rows or cell.row in document.table_heads
+        return in_figures or any(other is not None and other.has(*_OF_MONEY) for other in beside)
+    led_up_to = any(label.means(*_OF_MONEY) and 0 <= sign.start - label.end <= 6 for label in cell.labels)
+    leads = any(label.means(*_OF_MONEY) and 0 <= label.start - sign.end <= 2 for label in cell.labels)
+    return led_up_to or leads or cell.row in document.table_heads or bool(_IN_WORDS.search(cell.text))
+
+
 @cache
-def _long_names() -> re.Pattern[str]:
-    names = sorted((name for name in vocabulary().currency_names if " " in name), key=len, reverse=True)
-    return re.compile("|".join(re.escape(fold(name)) for name in names))
+def _names() -> re.Pattern[str]:
+    names = sorted((name for name in vocabulary().currency_names if name not in SIGNS), key=len, reverse=True)
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
 
 
-def _sign_of_total(document: Document, total: Amount | None, mentions: list[_Mention]) -> _Mention | None:
+def _sign_of_total(total: Amount | None, mentions: list[_Mention]) -> _Mention | None:
     """The most exact sign on any printing of the total, or else in its row."""
     if total is None:
         return None
@@ -122,9 +236,8 @@ def _sign_of_total(document: Document, total: Amount | None, mentions: list[_Men
 def _stated(document: Document, mentions: list[_Mention]) -> list[_Mention]:
     """Those that follow a label such as "Currency"."""
 
-    def codes_in(cell: object) -> list[Span]:
+    def codes_in(cell: Cell) -> list[Span]:
         return [span for span, _ in mentions if span.cell is cell]
 
-    labels = (label for label in document.labels(Tag.CURRENCY) if label.opens)
-    values = {found.value for label in labels for found in document.values_of(label, codes_in)}
+    values = {found.value for label in document.labels(Tag.CURRENCY) for found in document.values_of(label, codes_in)}
     return [mention for mention in mentions if mention[0] in values]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, TypeVar
 
-from billtray.domain.content import Content, Method
+from billtray.domain.content import AGREED, Content, Method
 from billtray.reading.layout.amounts import Amount, decimal_mark, find_amounts
 from billtray.reading.layout.dates import PrintedDate, find_dates
 from billtray.reading.layout.options import quoted
@@ -18,7 +19,10 @@ _DIGIT = re.compile(r"\d")
 _IDENTIFIER = re.compile(r"(?<![\w/.,@-])[^\W_](?:[\w/.-]{0,38}[^\W_])?(?![\w@]|[/.,-][^\W_])")
 _CLOCK = re.compile(r"\d:\d\d\b")
 _SERIES = re.compile(r"(?:^|(?<=[\s:#.]))[A-Z]{1,5} ?[-/]? $")  # the FV of "FV 12/2026"
-_NEXT_GROUP = re.compile(r" ?[-/] ?[A-Z]*\d[\w/-]*(?![.,]\d)| [A-Z]{0,3}\d[A-Z\d/-]*(?=$| [A-Z\d/-]+$)| [A-Z]{1,2}$")
+_NEXT_GROUP = re.compile(
+    r" ?[-/] ?[A-Z]*\d[\w/-]*(?![.,]\d)| [A-Z]{1,2}$"
+    r"| [A-Z]{0,3}\d[A-Z\d/-]*(?=(?: [A-Z\d/-]+){0,6}$)| \d{3,}(?= )"
+)
 _ASIDE = re.compile(
     r"\([^()]{1,30}\)|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|\b(?:mon|tue|wed|thu|fri|sat|sun),"
 )
@@ -51,6 +55,15 @@ class Document(Sheet):
         self.table_heads = set(filter(self._heads_items, {label.cell.row for label in self.labels(*_COLUMNS)}))
         self.priced_rows = {amount.cell.row for amount in self.amounts if amount.looks_like_money}
 
+    @cached_property
+    def slip(self) -> range:
+        """The rows of a payment slip under the total. It is addressed to the supplier, and does not title the paper."""
+        totals = (label.cell for label in self.labels(Tag.TOTAL, Tag.GROSS, Tag.DUE) if self.is_priced(label.cell))
+        first_total = min((cell.row for cell in totals), default=len(self.rows))
+        heads = (label.cell for label in self.labels(Tag.SLIP) if label.start == 0 and not label.cell.is_prose)
+        head = next((cell for cell in heads if cell.row > first_total), None)
+        return range(head.row, max(c.row for c in self.cells if c.page == head.page) + 1) if head else range(0)
+
     def dates_in(self, cell: Cell) -> Sequence[PrintedDate]:
         return self._dates.get(cell, ())
 
@@ -74,10 +87,16 @@ class Document(Sheet):
                 continue
             if label := next((label for label in cell.labels if label.start <= start < label.end < end), None):
                 start = label.end + (cell.text[label.end] in ".-/")  # "No.123"
-            if (series := _SERIES.search(cell.text, max(start - 8, 0), start)) and not _is_label(cell, series.start()):
+            if (series := _SERIES.search(cell.text, max(start - 8, 0), start)) and not self._is_label(
+                cell, series.start()
+            ):
                 start = series.start()
             while (more := _NEXT_GROUP.match(cell.text, end)) and not any(end < each.end for each in dates):
                 end = more.end()
+            # "17/04.03.2026" is a number and its date.
+            end = next(
+                (each.start - 1 for each in dates if start < each.start < end == each.end and each.mark == "."), end
+            )
             span = cell.span(start, end)
             in_date = any(span.overlaps(each) and each.text not in span.text for each in dates)
             if not in_date and not any(amount.start <= match.start() and match.end() <= amount.end for amount in taken):
@@ -91,8 +110,17 @@ class Document(Sheet):
         """Whether an amount stands in its row. One in the first rows is a headline's, and does not count."""
         return cell.row >= 3 and cell.row in self.priced_rows
 
+    def is_item(self, cell: Cell) -> bool:
+        """Whether an amount stands in its row, under the head of a table."""
+        heads = (head for head in self.table_heads if head < cell.row)
+        return cell.row in self.priced_rows and any(self.rows[head][0].page == cell.page for head in heads)
+
     def is_legible(self, span: Span) -> bool:
-        return self.source != Method.OCR or all(word.confidence >= _LEGIBLE for word in span.words)
+        return all(word.confidence >= _LEGIBLE for word in span.words)
+
+    def is_pictured(self, span: Span) -> bool:
+        """Whether OCR read it from a logo or a letterhead, in a document that has a text layer."""
+        return self.source != Method.OCR and span.cell.words[0].confidence < AGREED
 
     def values_of(self, label: Label, values_in: Callable[[Cell], Sequence[Value]]) -> Iterator[Labelled[Value]]:
         """What follows a label; failing that, what stands right of it or under it. Both, if either may be meant."""
@@ -118,6 +146,17 @@ class Document(Sheet):
         if under:
             yield Labelled(label, under, "under")
 
+    def _is_label(self, cell: Cell, position: int) -> bool:
+        """Whether a label stands here that is not itself the start of another label's value."""
+        for index, label in enumerate(cell.labels):
+            if not label.start <= position < label.end:
+                continue
+            if index or "#" in label.phrase:
+                return "#" in label.phrase or not _is_blank(cell, cell.labels[index - 1].end, label.start)
+            captions = (other for other in (self.left_of(cell), self.above(label, 1)) if other and other.labels)
+            return not any("#" in each.labels[-1].phrase and each not in self._dates for each in captions)
+        return False
+
     def _find_amounts(self, cell: Cell, dates: list[PrintedDate]) -> list[Amount]:
         if not dates:
             return list(find_amounts(cell, self.decimal_mark))
@@ -137,7 +176,9 @@ class Document(Sheet):
         return None if is_address and value.after.split()[0].istitle() else value
 
     def _value_under(self, label: Label, values_in: Callable[[Cell], Sequence[Value]]) -> Value | None:
-        other = self.below(label) or (self.below(label.cell.span(), 1) if len(label.cell.labels) == 1 else None)
+        captions_only = all(cell.labels and cell not in self._dates for cell in self.rows[label.cell.row])
+        lines = 3 if captions_only and len(self.rows[label.cell.row]) > 1 else 2
+        other = self.below(label, lines) or (self.below(label.cell.span(), 1) if len(label.cell.labels) == 1 else None)
         if other and not values_in(other) and other.labels and other.labels[0].tags == label.tags:
             other = self.below(other.span())  # the same label in another language
         if other is None or (other.labels and other.labels[0].start == 0 and other.labels[0].phrase != ("#",)):
@@ -166,14 +207,6 @@ class Document(Sheet):
         kinds = {tag for label in labels for tag in label.tags if tag in _COLUMNS}
         priced = sum(label.means(Tag.AMOUNT, Tag.TOTAL, Tag.NET, Tag.GROSS, Tag.UNIT_PRICE) for label in labels)
         return len(cells) > 1 and (len(kinds) > 1 or (priced > 0 and kinds != {Tag.UNIT_PRICE}))
-
-
-def _is_label(cell: Cell, position: int) -> bool:
-    """Whether a label stands here that is not itself the start of another label's value."""
-    for index, label in enumerate(cell.labels):
-        if label.start <= position < label.end:
-            return index == 0 or not _is_blank(cell, cell.labels[index - 1].end, label.start) or "#" in label.phrase
-    return False
 
 
 def _is_blank(cell: Cell, start: int, end: int) -> bool:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from billtray.domain.checks import agree
 from billtray.domain.dates import months
+from billtray.domain.money import WEAK_SIGNS
 from billtray.reading.layout.amounts import SIGN, Amount
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.sheet import Cell, Span
@@ -27,6 +28,10 @@ class Role(Enum):
     WITHHELD = auto()
     BROUGHT_FORWARD = auto()  # from an earlier bill
     CARRIED = auto()  # from one page to the next
+
+
+SUMS = (Role.GROSS, Role.TOTAL, Role.DUE)
+SETTLEMENTS = (Role.PAID, Role.WITHHELD, Role.BROUGHT_FORWARD)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,7 @@ _NEUTRAL = frozenset(
         *_MONEY,
         Tag.INCLUDING,
         Tag.EXCLUDING,
+        Tag.ON_TOP,
         Tag.PLUS,
         Tag.OF_WHICH,
         Tag.BASE,
@@ -116,7 +122,7 @@ def _counts(amount: Amount) -> bool:
 def _figure_under(document: Document, label: Span) -> list[Figure]:
     if not label.cell.has(*_MONEY):
         return []
-    under = document.below(label, 1.5)
+    under = document.below(label, 1.5) or _a_little_lower(document, label.cell)
     if (
         under is None
         or label.cell.is_prose
@@ -136,10 +142,18 @@ def _figure_under(document: Document, label: Span) -> list[Figure]:
     return [replace(figure, plain=figure.plain and not one_of_many) for figure in _figures(label, [amounts[0]])]
 
 
+def _a_little_lower(document: Document, cell: Cell) -> Cell | None:
+    """In a table's row, the amount may sit lower than its label, so that each seems to have a line to itself."""
+    pair = [each for row in document.rows[cell.row : cell.row + 2] for each in row]
+    fits = len(pair) == 2 and pair[1].left > cell.right and abs(pair[1].top - cell.bottom) < 0.25 * cell.height
+    return pair[1] if fits else None
+
+
 def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
     phrases = [each for each in label.cell.labels if label.start <= each.start < label.end]
     role = _role({tag for each in phrases for tag in each.tags})
-    if role is None:
+    is_numbered = any("#" in each.phrase for each in phrases[-1:]) and not amounts[-1].looks_like_money
+    if role is None or is_numbered:
         return
     known = [each for each in phrases if each.means(*_NEUTRAL)]
     plain = not any(_is_unknown(label.cell, *token) for token in label.tokens_outside(known))
@@ -168,7 +182,16 @@ def _figures(label: Span, amounts: list[Amount]) -> Iterator[Figure]:
 
 
 def _is_unknown(cell: Cell, word: str, start: int, end: int) -> bool:
-    return len(word) > 1 and word.isalpha() and word not in months() and not SIGN.match(cell.text[start : end + 1])
+    return (
+        len(word) > 1
+        and word.isalpha()
+        and word not in months()
+        and not _is_sign(cell.text[start:end], cell.text[start : end + 1])
+    )
+
+
+def _is_sign(word: str, with_next: str) -> bool:
+    return word in WEAK_SIGNS or bool(SIGN.match(with_next))
 
 
 def _role(tags: set[Tag]) -> Role | None:
@@ -186,7 +209,7 @@ def _role(tags: set[Tag]) -> Role | None:
     if Tag.TAX in tags and not tags.isdisjoint((Tag.INCLUDING, Tag.OF_WHICH)):
         return Role.DUE if Tag.DUE in tags else Role.INCLUDED_TAX
     if (
-        Tag.EXCLUDING in tags
+        not tags.isdisjoint((Tag.EXCLUDING, Tag.ON_TOP))
         or (Tag.NET in tags and Tag.DUE not in tags)
         or ({Tag.PLUS, Tag.TAX} <= tags and names_sum)
     ):

@@ -1,126 +1,144 @@
-"""Runs the rules for each field in turn, each with what the earlier ones found."""
+"""Weighs the candidates of each field in turn, each with what the earlier fields found."""
 
 from billtray.domain.content import Content
 from billtray.domain.invoice import DocumentType, Field, number_key
+from billtray.domain.names import related
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, Lesson
-from billtray.reading.layout import lessons
-from billtray.reading.layout.country import Country, country_of, is_in_english
+from billtray.domain.reasons import Reason
+from billtray.reading.layout import issue_date, lessons, number
 from billtray.reading.layout.currency import find_currency
+from billtray.reading.layout.date_order import Hint, outside_hint
 from billtray.reading.layout.document import Document
+from billtray.reading.layout.features import Ground, declare
 from billtray.reading.layout.identifiers import find_accounts, find_tax_ids, own_tax_id
-from billtray.reading.layout.issue_date import Dates, Hint
-from billtray.reading.layout.kind import find_kind, find_titles
-from billtray.reading.layout.known import recognise
-from billtray.reading.layout.number import corroborate, find_number, find_orders
-from billtray.reading.layout.options import STRONG, Option, Options
+from billtray.reading.layout.kind import find_kind
+from billtray.reading.layout.known import our_names, recognise
+from billtray.reading.layout.options import Option, Options
+from billtray.reading.layout.orders import find_orders
 from billtray.reading.layout.parties import Parties
 from billtray.reading.layout.sheet import Span
 from billtray.reading.layout.supplier import SupplierFinder
+from billtray.reading.layout.titles import find_titles
 from billtray.reading.layout.total import Totals
+from billtray.reading.layout.whereabouts import Whereabouts
+from billtray.reading.layout.witnesses import Witnesses
 
-_TAUGHT = "stands where it stood on this supplier's confirmed invoice"
+TAUGHT = declare("lesson", "taught", +8, "it stands where it stood on this supplier's confirmed invoice")
+HEADED_ALIKE = declare("lesson", "headed_alike", +5, "it is headed like this supplier's confirmed invoice")
+PASSED_OVER = declare("lesson", "passed_over", -7.5, "a person passed this place over before")
+LAYOUT_CHANGED = declare("lesson", "layout_changed", -7.5, "the layout seems to have changed")
 
 
 class Findings:
-    def __init__(self, content: Content, context: Context, policy: ReadingPolicy) -> None:
+    def __init__(
+        self, content: Content, context: Context, policy: ReadingPolicy, witnesses: Witnesses | None = None
+    ) -> None:
         self.document = document = Document(content)
-        self.parties = Parties(document, policy.own_names)
-        self.finder = SupplierFinder(document, self.parties, context.sender)
-        tax_ids = find_tax_ids(document, self.parties)
-        self.accounts = find_accounts(document, self.parties)
-        self.tax_id = own_tax_id(document, self.parties, self.finder.best_party, tax_ids)
-        self._known = recognise(
-            document, self.finder, [*filter(None, [self.tax_id]), *self.accounts], context.suppliers
-        )
-        self._lessons = {lesson.field: lesson for lesson in self._known.lessons} if self._known else {}
-        if self._known:
-            self.tax_id = own_tax_id(document, self.parties, self.finder.best_party, tax_ids)
-        country = self._country()
+        self._witnesses = witnesses = witnesses or Witnesses(content)
+        self.parties = Parties(document, [*policy.own_names, *our_names(context.suppliers)])
+        self._find_supplier(context)
+        known, supplier = self._known, self.finder.options.best
+        self._lessons = {lesson.field: lesson for lesson in known.lessons} if known else {}
+        where = Whereabouts(document, self.parties, self.finder.best_party)
 
         titles = find_titles(document)
-        numbers, self.page_numbers = find_number(document, titles, context.subject)
+        numbers, self.page_numbers = number.find_number(document, titles, context.subject)
         number_taught = self._teach_number(numbers, context.subject)
-        self.dates = Dates(document, self._date_hint(country, policy), context.today)
-        dates = self.dates.issue_dates(titles, best.span if (best := numbers.best) and best.score >= STRONG else None)
+        witnesses.on_number(document, numbers, context.subject)
+
+        def date_hint() -> Hint | None:
+            return outside_hint(document, where, known.date_order if known else None, policy.date_order)
+
+        numbered = best.span if (best := numbers.best) and best.is_strong else None
+        self.dates = issue_date.Dates(document, titles, numbered, date_hint, context.today)
+        dates = self.dates.issue_dates()
         self._teach_date(dates)
+        witnesses.on_date(self.dates, dates)
+
         lesson = self._lessons.get(Field.TOTAL)
         self.totals = Totals(document, lessons.follow(document, lesson, document.amounts) if lesson else None)
-        kinds = find_kind(document, titles, self.totals.is_negative)
+        witnesses.on_total(self.totals)
+        total = self.totals.options.best
+        currencies = find_currency(document, total, where, known.currency if known else None, policy.default_currency)
+        witnesses.on_currency(currencies)
+        if total:
+            self.totals.check(total, currency.value if (currency := currencies.best) else None)
+
+        kinds = find_kind(document, titles, self.totals.is_negative, supplier.value if supplier else "")
         if number_taught:
             self._teach_kind(kinds)
-        usual = self._known.currency if self._known else None
         self.orders = find_orders(document) or self._taught_orders()
         self.options = {
             Field.DOCUMENT_TYPE: kinds,
             Field.SUPPLIER: self.finder.options,
             Field.INVOICE_NUMBER: numbers,
             Field.ISSUE_DATE: dates,
-            Field.CURRENCY: find_currency(document, self.totals.options.best, country, usual, policy.default_currency),
+            Field.CURRENCY: currencies,
             Field.TOTAL: self.totals.options,
         }
 
     def identifiers(self) -> list[Span]:
         return [span for cell in self.document.with_digits for span in self.document.identifiers_in(cell)]
 
-    def _country(self) -> Country | None:
-        """The supplier's: by its own lines, or else by all that is nobody else's."""
-        supplier = self.finder.best_party
-        own = supplier.cells if supplier else set()
-        if country := country_of("\n".join(cell.text for cell in own)):
-            return country
-        others = {c for party in self.parties.all for m in party.mentions if m.has_address for c in m.block} - own
-        others |= self.parties.customer_cells
-        return country_of(
-            "\n".join(cell.text for cell in self.document.cells if cell not in others and not cell.is_prose)
-        )
+    @property
+    def coded_accounts(self) -> list[str]:
+        return [code.account for code in self._witnesses.codes if code.account]
 
-    def _date_hint(self, country: Country | None, policy: ReadingPolicy) -> Hint | None:
-        if self._known and self._known.date_order:
-            return Hint(self._known.date_order, "this supplier has written them so before")
-        if not is_in_english(self.document):
-            return Hint("DMY", "its language writes them so")
-        signs = {amount.currencies for amount in self.document.amounts if amount.currencies}
-        # A firm that bills in another's currency may write dates in the other's way too.
-        if country and country.date_order and all(country.currency in sign for sign in signs):
-            return Hint(country.date_order, f"the supplier is in {country.name}")
-        return Hint(policy.date_order, "reading.date_order says so") if policy.date_order else None
+    @property
+    def customer(self) -> str | None:
+        """Whom it bills, where a label or one of our names says so and that is not the supplier."""
+        name, supplier = self.parties.billed, self.finder.options.best
+        return None if name is None or (supplier and related(name, supplier.value)) else name
+
+    def _find_supplier(self, context: Context) -> None:
+        document, parties = self.document, self.parties
+        self.finder = finder = SupplierFinder(document, parties, context)
+        self._witnesses.on_supplier(finder)
+        tax_ids = find_tax_ids(document, parties)
+        self.accounts = find_accounts(document, parties)
+        self.tax_id = own_tax_id(document, parties, finder.best_party, tax_ids)
+        self._known = recognise(document, finder, [*filter(None, [self.tax_id]), *self.accounts], context.suppliers)
+        if self._known:
+            self.tax_id = own_tax_id(document, parties, finder.best_party, tax_ids)
+        if best := finder.options.best:
+            finder.check(best, known=self._known is not None)
 
     def _teach_number(self, options: Options, subject: str) -> bool:
         lesson = self._lessons.get(Field.INVOICE_NUMBER)
         span = lessons.follow(self.document, lesson, self.identifiers()) if lesson else None
         if lesson is None or span is None:
             return False
-        option = options[number_key(span.text)] = Option(span.text, 0.95, span, [_TAUGHT])
-        corroborate(self.document, option, subject)
+        option = options[number_key(span.text)] = Option(span.text, span, [Ground(TAUGHT, TAUGHT.weight)])
+        number.corroborate(self.document, option, subject, lifts=False)
         self._overrule(lesson, options, option)
         return True
 
     def _teach_date(self, options: Options) -> None:
         lesson = self._lessons.get(Field.ISSUE_DATE)
         if lesson and (printed := lessons.follow(self.document, lesson, self.document.dates)):
-            self._overrule(lesson, options, self.dates.offer(options, printed, 0.96, _TAUGHT))
+            self._overrule(lesson, options, self.dates.offer(options, printed, [Ground(TAUGHT, TAUGHT.weight)]))
 
     def _overrule(self, lesson: Lesson, options: Options, taught: Option) -> None:
         """A rival that the person passed over gives way. A new one means that the layout has changed."""
         for other in options.values():
-            if other is taught or other.span is None or other.span is taught.span or other.score < STRONG:
+            if other is taught or other.span is None or other.span is taught.span or not other.is_strong:
                 continue
-            label = lessons.lesson_for(self.document, lesson.field, other.span).label or ""
-            if label in lesson.overrules:
-                other.limit(0.4, "a person passed this place over before")
-            else:
-                taught.limit(0.6, "but the layout seems to have changed")
+            if (lessons.lesson_for(self.document, lesson.field, other.span).label or "") in lesson.overrules:
+                other.add(PASSED_OVER)
+            elif taught.is_strong:
+                taught.add(LAYOUT_CHANGED)
 
     def _teach_kind(self, options: Options) -> None:
         lesson = self._lessons.get(Field.DOCUMENT_TYPE)
-        if lesson is None or self._known is None or set(options) != set(lesson.overrules):
+        if lesson is None or self._known is None or not set(options) <= set(lesson.overrules):
             return
-        if self.totals.is_negative and lesson.shape != DocumentType.CREDIT_NOTE:
+        is_void = any(option.veto and option.veto.reason == Reason.MARKED_VOID for option in options.values())
+        if is_void or (self.totals.is_negative and lesson.shape != DocumentType.CREDIT_NOTE):
             return
         if lesson.label == lessons.heading(self.document, self.parties, self._known.name):
             options.clear()
-            options.offer(lesson.shape, 0.9, None, "it is headed like this supplier's confirmed invoice")
+            options.offer(lesson.shape, None, [Ground(HEADED_ALIKE, HEADED_ALIKE.weight)])
 
     def _taught_orders(self) -> list[Span]:
         lesson = self._lessons.get(Field.PO_NUMBERS)

@@ -11,10 +11,9 @@ from billtray.domain.reading import Lesson
 from billtray.domain.text import fold
 from billtray.reading.layout.amounts import SIGN
 from billtray.reading.layout.document import Document
-from billtray.reading.layout.names import is_address
+from billtray.reading.layout.names import DOMAIN, is_address
 from billtray.reading.layout.parties import Parties
 from billtray.reading.layout.sheet import Cell, Span
-from billtray.reading.layout.supplier import DOMAIN
 from billtray.reading.vocabulary.tags import Tag
 
 Value = TypeVar("Value", bound=Span)
@@ -60,6 +59,8 @@ def heading(document: Document, parties: Parties, supplier: str) -> str | None:
     """The largest words on the first page that are nobody's name or address: the title, in whatever language."""
     taken = {cell for party in parties.all for m in party.mentions if m.has_address or m.label for cell in m.block[:4]}
     cells = (cell for cell in document.cells if cell.page == 0 and cell not in taken and not is_address(cell))
+    # A logo is read only while the supplier is in doubt, so the next invoice would not have its words.
+    cells = (cell for cell in cells if not document.is_pictured(cell.span()))
     worded = [(cell, words) for cell in cells if (words := _words(re.split(r"\S*\d", cell.text)[0]))]
     titles = [(cell, words) for cell, words in worded if fold(words) not in fold(supplier)]
     return max(titles, key=lambda pair: round(pair[0].height))[1] if titles else None

@@ -21,6 +21,10 @@ def find_letterhead(document: Document, parties: Parties, addressed: list[Party]
     )
     if not named:
         return None
+    # Where a firm's name follows a logo, the logo's words are its brand or its slogan.
+    in_text = [(m, party) for m, party in named if not document.is_pictured(m.name)]
+    if in_text and (in_text[0][0].is_return_address or legal_form(in_text[0][0].name)):
+        named = in_text if document.depth(in_text[0][0].name.cell) < _LETTERHEAD else named
     first, party = named[0]
     cell = first.name.cell
     solid = [(m, other) for m, other in named if m.has_address or legal_form(m.name)]

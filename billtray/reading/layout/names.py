@@ -10,16 +10,22 @@ from billtray.reading.layout.sheet import Cell, Span
 from billtray.reading.vocabulary import vocabulary
 from billtray.reading.vocabulary.tags import Tag
 
-_SEPARATOR = re.compile(r" [-–—·•|●▪*/] |[·•|;]|, |: |:$")
-_BEFORE_A_NAME = re.compile(r"[ :.–-]*(?:(?:Copyright ?©?|©) ?(?:[\d–-]{4,9},? )?)?")
+# A mail or web address. One without "www." has to be all that its cell holds.
+DOMAIN = re.compile(
+    r"(?:(?P<user>[\w.+-]{1,40})@|www\.|https?://|^(?=[a-z][a-z\d-]{2,40}\.(?:com|net|org|co|io|[a-z]{2})(?:\.[a-z]{2})?$))"
+    r"(?P<host>(?:[a-z\d-]{1,40}\.){1,4}[a-z]{2,10})\b"
+)
+_SEPARATOR = re.compile(r" [-–—·•|●▪*/] |[·•|;]|, |: |:$| \((?=[‘'\"“]|(?i:formerly|from|trading|t/a))")
+_BEFORE_A_NAME = re.compile(r"[ :.–\"“‘'-]*(?:(?:Copyright ?©?|©) ?(?:[\d–-]{4,9},? )?)?")
 _POSTCODE = re.compile(
     r"(?:^|[ ,-])(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}|\d{4} ?[A-Z]{2}),? [^\W\d_a-z][^\W\d]"  # before the town
     r"|[^\W\d]{2}[,.]? (?:\d{4,6}|\d{5}-\d{4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d])(?:$|,)"  # after it
 )
+_AFTER_A_TOWN = re.compile(r", (?:[A-Z]{2,3}|[A-Z][a-z]+(?: [A-Z][a-z]+)?),? \d{4,6}(?:-\d{4})?(?:,? [A-Z][A-Za-z ]+)?")
 _HOUSE = re.compile(
     r"^\d{1,5}[A-Za-z]?,? [^\W\d]{2,}\.? \w|^[^\W\d][^\d:]{3,40} \d{1,4} ?[A-Za-z]?(?:[-/]\d{1,4})?(?:$|,)"
 )
-_NO_NAME = re.compile(r"^M\. |@|www\.|https?:|[€$£%]|\d[.,/]\d")
+_NO_NAME = re.compile(r"^M\. |@|www\.|https?:|^[\w-]+\.(?:[a-z]{2,3}\.)?[a-z]{2,7}$|[€$£%]|\d[.,/]\d")
 _LINKS = {"&", "+", "and", "und", "et", "y", "e", "i", "en", "de", "du", "des", "la", "le", "van", "der", "da", "di"}
 _SMALL_WORDS = _LINKS | {"of", "for", "für", "the", "von", "do", "del"}  # in a sentence, a name starts after these
 # A name may hold words such as "Total" and "Service", but none of these.
@@ -67,6 +73,14 @@ def legal_form(span: Span) -> Span | None:
     return None
 
 
+def has_form(name: Span) -> bool:
+    """Whether it has a legal form, after the name or before it, as in "PT Sinar Jaya"."""
+    first, _, rest = name.cell.folded[name.start : name.end].replace(".", " ").partition(" ")
+    return (
+        bool(rest and first in vocabulary().leading_forms and name.text[:2].isupper()) or legal_form(name) is not None
+    )
+
+
 def has_postcode(cell: Cell) -> bool:
     return bool(_POSTCODE.search(cell.text))
 
@@ -87,6 +101,12 @@ def name_at(cell: Cell, start: int = 0) -> Span | None:
     rest = cell.span(start)
     cut = _SEPARATOR.search(text, start)
     end = cut.start() if cut else len(text)
+    if start and text[start - 1] in "\"“‘'" and (quote := re.search(r"[\"”]|['’](?!\w)", text[start:end])):
+        return (
+            span
+            if _could_be_name(span := cell.span(start, start + quote.start()), legal_form(span) is not None)
+            else None
+        )
     form = legal_form(rest)
     if form and (form.start <= end + 2 or (cut and cut[0] == ", " and not re.search(r"\d", text[start : form.start]))):
         runs_on = re.fullmatch(r"( [^\W\d_a-z][^\W\d]+){1,2}", text[form.end : max(end, form.end)])
@@ -96,8 +116,10 @@ def name_at(cell: Cell, start: int = 0) -> Span | None:
         end = len(text)
     elif cut and cut[0] == ", " and re.fullmatch(r"[^\d@:]+ (&|and) [^\d@:,]+", text[end:]):
         end = len(text)  # partners
-    elif cut and cut[0].startswith(":"):
+    elif cut and (cut[0].startswith(":") or _AFTER_A_TOWN.fullmatch(text, end)):
         return None
+    if form is None and text[start:end].endswith(".") and len(text[start:end].split()[-1]) > 5:
+        end -= 1  # the full stop of a sentence
     span = cell.span(start, end)
     return span if _could_be_name(span, form is not None and form.end <= end) else None
 
@@ -127,7 +149,7 @@ def company_in(cell: Cell) -> Span | None:
     return span if start < form.start and _could_be_name(span, True) else None
 
 
-def _could_be_name(span: Span, has_form: bool) -> bool:
+def _could_be_name(span: Span, with_form: bool) -> bool:
     text, words = span.text, span.text.split()
     if (
         not 2 <= len(text) <= 90
@@ -141,7 +163,7 @@ def _could_be_name(span: Span, has_form: bool) -> bool:
     labels = [label for label in span.cell.labels if label.overlaps(span)]
     if not span.tokens_outside(labels):
         return False
-    if has_form:
+    if with_form:
         first = labels[0] if labels and labels[0].start == span.start else None
         leads_in = first is not None and first.means(
             *_NEVER_IN_A_NAME, Tag.PERSON, Tag.THIRD_PARTY, Tag.PAYEE, Tag.NOT_A_NAME

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
+from rapidfuzz.distance import OSA
+
+from billtray.domain.content import AGREED
 from billtray.domain.names import name_key, plain_words, resembles
 from billtray.reading.layout.dates import find_dates
 from billtray.reading.layout.document import Document
@@ -14,7 +17,11 @@ from billtray.reading.layout.sheet import PUNCTUATION, Cell, Label, Span
 from billtray.reading.vocabulary.tags import Tag
 
 CREDENTIALS = (Tag.REGISTER, Tag.TAX_ID, Tag.CONTACT, Tag.BANK_ACCOUNT)
-_ROLES = (Tag.CUSTOMER, Tag.SUPPLIER, Tag.PAYEE)
+FROM = {("from",), ("von",), ("van",), ("de",), ("dari",)}
+_ROLES = (Tag.CUSTOMER, Tag.SUPPLIER, Tag.PAYEE, Tag.THANKS)
+_DELIVERY = re.compile(r"ship|deliver|consign|liefer|versand|livr|entrega|envio|lever|site|service|dodac")
+_DEFINED_AS_CUSTOMER = re.compile(r"(?i) \((?:the )?[‘'\"“]?(?:client|customer|buyer)\b")
+_SIGNED_FOR = re.compile(r"(?i:for)(?: and on behalf of)?[ ,:]+(?:M/[sS]\.? ?)?(?=[A-Z])")
 _ENDS_A_BLOCK = (
     *_ROLES,
     Tag.INVOICE,
@@ -36,6 +43,7 @@ class Mention:
     name: Span
     label: Label | None = None  # "Bill to", "Seller" and so on
     block: list[Cell] = field(default_factory=list)  # the name's line and those under it, where it heads them
+    signs: bool = False  # as in "For Acme Ltd", above a signature
 
     @cached_property
     def has_address(self) -> bool:
@@ -59,13 +67,16 @@ class Mention:
 class Party:
     mentions: list[Mention]
     is_customer: bool = False
+    _named: tuple[int, Span] | None = None  # its name, and the number of mentions from which that was chosen
 
     @property
     def name(self) -> Span:
         """The printing that has a legal form, or else the first."""
         if len(self.mentions) == 1:
             return self.mentions[0].name
-        return min(self.mentions, key=lambda m: (legal_form(m.name) is None, m.label is None, m.name.start > 0)).name
+        if self._named is None or self._named[0] != len(self.mentions):
+            self._named = len(self.mentions), min(self.mentions, key=_name_rank).name
+        return self._named[1]
 
     @property
     def is_seller(self) -> bool:
@@ -84,14 +95,30 @@ class Parties:
     def __init__(self, document: Document, own_names: Sequence[str]) -> None:
         self._document = document
         self.customer_cells: set[Cell] = set()
-        mentions = list(self._labelled())
+        self._own_names = own_names
+        mentions = [*self._labelled(), *self._signing()]
         self.all = _grouped(mentions + list(self._unlabelled(mentions)))
         for party in self.all:
-            own = any(_is_own(mention.name.text, name) for mention in party.mentions for name in own_names)
+            own = any(self.is_own(mention.name.text) for mention in party.mentions)
             labelled = any(mention.is_as(Tag.CUSTOMER) for mention in party.mentions)
             party.is_customer = own or labelled or self._is_addressee(party)
             if party.is_customer:
                 self.customer_cells |= party.cells
+
+    def is_own(self, name: str) -> bool:
+        return any(_is_own(name, own) for own in self._own_names)
+
+    @property
+    def billed(self) -> str | None:
+        """The one party that a label names as the customer, or else the one that has a name of ours."""
+        labelled = [
+            party
+            for party in self.all
+            for mention in party.mentions
+            if mention.label and mention.is_as(Tag.CUSTOMER) and not _DELIVERY.match("".join(mention.label.phrase))
+        ]
+        found = set(labelled or (party for party in self.all if self.is_own(party.name.text)))
+        return found.pop().name.text if len(found) == 1 else None
 
     def in_foot(self, cell: Cell) -> bool:
         document = self._document
@@ -117,8 +144,11 @@ class Parties:
         return block
 
     def _is_addressee(self, party: Party) -> bool:
-        """Its address has a line for somebody's attention, or stands under another's return address."""
+        """Its address is for somebody's attention, has a customer's tax id, or stands under a return address."""
         first = party.mentions[0]
+        under = self._document.below(first.name.cell.span()) if first.label is None else None
+        if (under and under.opens_with(Tag.CUSTOMER_TAX_ID)) or _DEFINED_AS_CUSTOMER.match(first.name.after):
+            return True
         if not first.has_address or any(
             m.label or m.is_return_address or self.in_foot(m.name.cell) for m in party.mentions
         ):
@@ -141,17 +171,32 @@ class Parties:
         for label in self._document.labels(*_ROLES):
             if label.cell.row in self._document.table_heads or not _introduces(label):
                 continue
+            if label.phrase == ("to",) and label.cell.row in self._document.slip:
+                label = replace(label, tags=frozenset([Tag.PAYEE]))
+            elif label.phrase in FROM and not label.after and self._document.is_item(label.cell):
+                continue
             lines = self._lines_of(label)
             if label.means(Tag.CUSTOMER):
                 self.customer_cells.update(lines)
             if name := self._name_among(label, lines):
                 yield Mention(name, label, lines[lines.index(name.cell) :] if name.cell in lines else [name.cell])
 
+    def _signing(self) -> Iterator[Mention]:
+        document = self._document
+        signatures = [label.cell for label in document.labels(Tag.SIGNATURE)]
+        for label in document.labels(Tag.EARLIER):
+            cell = label.cell
+            lead = _SIGNED_FOR.match(cell.text) if label.start == 0 and cell.row > len(document.rows) / 3 else None
+            name = name_at(cell, lead.end()) if lead and cell.row not in document.priced_rows else None
+            signed = any(-1 <= other.row - cell.row <= 12 and other.right > cell.left for other in signatures)
+            if name and (signed or legal_form(name) or document.text.count(name.text) > 1):
+                yield Mention(name, None, [cell], signs=True)
+
     def _lines_of(self, label: Label) -> list[Cell]:
         document, cell = self._document, label.cell
         if _rest_of(label).text.strip(PUNCTUATION):
             return self.block_from(cell)
-        under, beside = document.below(label, 2.5), document.right_of(cell)
+        under, beside = document.below(cell.span() if cell.is_prose else label, 2.5), document.right_of(cell)
         if beside and not beside.text.strip(PUNCTUATION):
             beside = document.right_of(beside)
         if under and (under.row in document.table_heads or (under.labels and _is_heading(under.labels[0]))):
@@ -168,7 +213,9 @@ class Parties:
     def _name_among(self, label: Label, lines: list[Cell]) -> Span | None:
         rest = _rest_of(label)
         found = [stated_name(label.cell, rest.start)] if rest.text.strip(PUNCTUATION) else []
-        for cell in lines[1:4]:
+        if label.means(Tag.THANKS) and found and found[0] and (more := re.search(r"( [a-z]+)+$", found[0].text)):
+            found[0].end -= len(more[0])  # the sentence goes on after the name
+        for cell in () if label.cell.is_prose and rest.text.strip(PUNCTUATION) else lines[1:4]:
             first = cell.labels[0] if cell.labels and cell.labels[0].start == 0 else None
             if first and first.means(Tag.NAME, Tag.PERSON) and first.after.lstrip().startswith(":"):
                 beside = None if first.after.strip(PUNCTUATION) else self._document.right_of(cell)
@@ -224,13 +271,14 @@ class Parties:
         )
 
     def _in_table(self, cell: Cell) -> bool:
-        document = self._document
-        if cell.row in document.table_heads:
-            return True
-        if cell.has(Tag.REGISTER):
-            return False  # its amount is a share capital
-        heads = (head for head in document.table_heads if head < cell.row)
-        return cell.row in document.priced_rows and any(document.rows[head][0].page == cell.page for head in heads)
+        is_item = self._document.is_item(cell) and not cell.has(Tag.REGISTER)  # whose amount is a share capital
+        return is_item or cell.row in self._document.table_heads
+
+
+def _name_rank(mention: Mention) -> tuple[bool, ...]:
+    name = mention.name
+    from_ocr = any(word.confidence < AGREED for word in name.words)
+    return legal_form(name) is None, from_ocr, not mention.is_as(Tag.SUPPLIER), not mention.has_address, name.start > 0
 
 
 def _aligned(a: Cell, b: Cell) -> bool:
@@ -239,7 +287,7 @@ def _aligned(a: Cell, b: Cell) -> bool:
 
 
 def _rest_of(label: Label) -> Span:
-    """What follows "Buyer", or "Käufer / Buyer"."""
+    """What follows "Buyer", "Käufer / Buyer" or "On behalf of"."""
     end = label.end
     for before, other in pairwise(label.cell.labels):
         if (
@@ -248,7 +296,7 @@ def _rest_of(label: Label) -> Span:
             and label.cell.text[end : other.start].strip() in ("", "/", "(", "|")
         ):
             end = other.end
-    return label.cell.span(end)
+    return label.cell.span(end + 3 * bool(re.match(r" of\b", label.cell.folded[end:])))
 
 
 def _is_heading(label: Label) -> bool:
@@ -258,10 +306,12 @@ def _is_heading(label: Label) -> bool:
 def _introduces(label: Label) -> bool:
     """Whether it is a label here: "to" and "from" are mostly not."""
     rest = _rest_of(label).text.strip()
-    if label.means(Tag.PAYEE):
+    if label.means(Tag.PAYEE, Tag.THANKS):
         return True
+    if label.phrase == ("m", "s"):  # a courtesy before a firm's name, which letterheads have too
+        return label.start == 0 and label.cell.row > 2
     if len(label.phrase) > 1 and label.text[0].isupper() and not label.cell.is_prose:
-        return label.opens or rest.startswith(":")
+        return label.opens or rest.startswith(":") or label.before.endswith(". ")
     if label.means(Tag.SUPPLIER) and len(label.phrase) > 1:
         return bool(rest)  # "All goods are sold by ..."
     return label.opens and (
@@ -284,12 +334,23 @@ def _grouped(mentions: list[Mention]) -> list[Party]:
     for mention in mentions:
         parties.setdefault(name_key(mention.name.text), Party([])).mentions.append(mention)
     for key, party in list(parties.items()):
-        if len(key) < 3 or any(mention.label for mention in party.mentions):
+        if len(key) < 3 or any(
+            mention.is_as(Tag.CUSTOMER) or mention.is_as(Tag.SUPPLIER) for mention in party.mentions
+        ):
             continue
         longer = [other for name, other in parties.items() if name != key and name.startswith(key)]
         longer = [other for other in longer if len(other.name.text.split()) <= len(party.name.text.split()) + 4]
         if len(longer) == 1 and not legal_form(party.name) and not re.search(r"\d", key):
             longer[0].mentions += parties.pop(key).mentions
+    for key in sorted(parties, key=lambda each: len(parties[each].mentions)):
+        # OCR or a typist may get one letter of a printing wrong.
+        alike = (
+            other
+            for other in parties
+            if other != key and len(key) > 9 and OSA.distance(key, other, score_cutoff=1) <= 1
+        )
+        if (twin := next(alike, None)) and resembles(parties[key].name.text, parties[twin].name.text):
+            parties[twin].mentions += parties.pop(key).mentions
     firms = {key: party for key, party in parties.items() if len(key) >= 4 and legal_form(party.name)}
     for key, party in list(parties.items()):
         is_customer = any(mention.is_as(Tag.CUSTOMER) for mention in party.mentions)

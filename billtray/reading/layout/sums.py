@@ -1,15 +1,19 @@
 """Whether a document's other amounts explain a total."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import combinations
 
-from billtray.domain.checks import agree, is_tax_on, signed_sums
+from billtray.domain.checks import CENT, agree, is_tax_on, signed_sums
 from billtray.reading.layout.amounts import Amount
 from billtray.reading.layout.document import Document
-from billtray.reading.layout.figures import Figure, Role
+from billtray.reading.layout.figures import SETTLEMENTS, Figure, Role
 
 _HIGHEST_RATE = Decimal("0.3")
+_HALF, _FIVE_CENTS = Decimal("0.5"), Decimal("0.05")
+_ROUNDED_FROM = 20  # in a smaller total, half a unit is too much to be put down to rounding
+_LARGEST_LEVY = Decimal("0.15")  # of the total; a larger unknown line after the tax may be an earlier bill
 _MOST_VALUES = 8  # of one role; the last ones, where the sums stand
 
 
@@ -18,6 +22,18 @@ class Sum:
     net: Decimal | None
     tax: Decimal | None
     why: str
+
+
+def is_rounded(exact: Decimal, total: Decimal) -> bool:
+    """Whether the total is the exact amount rounded to a whole unit, or to five cents as in Switzerland."""
+    gap = abs(exact - total)
+    return (total % 1 == 0 and total >= _ROUNDED_FROM and gap <= _HALF) or (
+        total % _FIVE_CENTS == 0 and gap <= 2 * CENT
+    )
+
+
+def _rounds_to(exact: Decimal, total: Decimal) -> bool:
+    return abs(exact - total) < 1 and is_rounded(exact, total)
 
 
 class Sums:
@@ -39,7 +55,8 @@ class Sums:
     def explain(self, amount: Amount) -> Sum | None:
         """The sum that gives this amount, if the document prints one."""
         total = abs(amount.value)
-        return next(self._explanations(amount, total), None) if total else None
+        exact_first = (found for gives in (agree, _rounds_to) for found in self._explanations(amount, total, gives))
+        return next(exact_first, None) if total else None
 
     def contradiction(self, total: Decimal) -> str | None:
         """For a total that nothing explains: the amounts that should have."""
@@ -68,13 +85,13 @@ class Sums:
         under = (each for each in self._document.amounts if each.cell.row == row + 1 and each not in known)
         return next((each for each in under if each.value > 0 and total + each.value in self.printed), None)
 
-    def _explanations(self, amount: Amount, total: Decimal) -> Iterator[Sum]:
+    def _explanations(self, amount: Amount, total: Decimal, gives: Callable[[Decimal, Decimal], bool]) -> Iterator[Sum]:
         bases = [*self.nets, *(size for size in self.sizes(Role.TOTAL, Role.AMOUNT) if size != total)]
         taxes = sorted(filter(None, self.taxes), reverse=True)
         for extra in self._extras:
             for tax in taxes:
-                if tax * 2 < total and any(base and agree(base + extra + tax, total) for base in bases):
-                    net = next((base for base in bases if not extra and agree(base + tax, total)), total - tax)
+                if tax * 2 < total and any(base and gives(base + extra + tax, total) for base in bases):
+                    net = next((base for base in bases if not extra and gives(base + tax, total)), total - tax)
                     yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
         for tax in taxes:
             net = total - tax
@@ -88,9 +105,9 @@ class Sums:
                 yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
         if not any(figure.size for figure in self._figures if figure.role == Role.TAX and figure.plain):
             for extra in self._extras:
-                if any(agree(net + extra, total) for net in self.nets):
+                if any(gives(net + extra, total) for net in self.nets):
                     yield self._split(total, "the subtotal leads to it")
-        if self._ends_a_column(amount):
+        if self.ends_a_column(amount):
             yield self._split(total, "the amounts above add up to it")
 
     def _split(self, total: Decimal, why: str) -> Sum:
@@ -106,17 +123,20 @@ class Sums:
             each in (net, total) or abs(each - net) in self.printed - {total - net} for each in self.nets
         )
 
-    def _ends_a_column(self, amount: Amount) -> bool:
+    def ends_a_column(self, amount: Amount) -> bool:
         """Whether it is the sum of two or more amounts straight above it, none of them a payment."""
         document = self._document
-        settlements = (Role.PAID, Role.WITHHELD, Role.BROUGHT_FORWARD)
-        barred = {figure.amount for figure in self._figures if figure.role in settlements and figure.size}
+        barred = {each.amount for each in self._figures if each.role in (*SETTLEMENTS, Role.DUE) and each.size}
+        known = {each.amount for each in self._figures if each.plain or each.role in (Role.TAX, Role.ADJUSTMENT)}
+        taxed = (each.amount.cell.row for each in self._figures if each.role == Role.TAX)
+        taxed_at = max((number for number in taxed if number < amount.cell.row), default=amount.cell.row)
         running, count = Decimal(0), 0
         for row in reversed(document.rows[max(amount.cell.row - 80, 0) : amount.cell.row]):
             above = [each for each in document.amounts_in(row[-1]) if each.looks_like_money]
             if not above or row[-1].right < amount.cell.left:
                 continue
-            if above[-1] in barred:
+            unknown = row[0].row > taxed_at and above[-1] not in known
+            if above[-1] in barred or (unknown and abs(above[-1].value) > _LARGEST_LEVY * abs(amount.value)):
                 return False
             running, count = running + above[-1].value, count + bool(above[-1].value)
             if count > 1 and running == amount.value:
@@ -128,5 +148,5 @@ class Sums:
         sizes = self.sizes(*roles)
         labelled = {(figure.label.text, figure.size) for figure in self._figures if figure.role in roles}
         together = [sum(sizes, Decimal(0)), sum((size for _, size in labelled), Decimal(0))] if sizes else []
-        pairs = [a + b for index, a in enumerate(sizes) for b in sizes[:index]] if len(sizes) <= 4 else []
+        pairs = [a + b for (_, a), (_, b) in combinations(sorted(labelled), 2)] if len(labelled) <= 6 else []
         return list(dict.fromkeys((*sizes, *together, *pairs)))

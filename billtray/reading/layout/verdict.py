@@ -3,7 +3,10 @@
 from billtray.domain.invoice import Field
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import UNSURE, Doubt
-from billtray.reading.layout.options import Options, quoted
+from billtray.reading.layout.options import Option, Options, quoted
+
+_RIVAL = 0.2  # the probability from which a second value is named
+_MOST_REASONS = 3
 
 
 def is_sure(options: Options, policy: ReadingPolicy) -> bool:
@@ -15,16 +18,22 @@ def doubt_about(name: Field, options: Options, policy: ReadingPolicy) -> Doubt |
     return Doubt(UNSURE[name], objection, name) if isinstance(objection, str) else objection
 
 
+def misreading(option: Option) -> str:
+    return f"OCR may have misread {quoted(option.value)}, and nothing else confirms it."
+
+
 def _objection(options: Options, policy: ReadingPolicy) -> Doubt | str | None:
-    if not options:
+    if options.best is None:
         return "None was found."
     best, *others = options.ranked()
     if best.veto:
         return best.veto
-    if best.score < policy.min_confidence:
-        return f"{quoted(best.value)} is the best guess: {'; '.join(best.why)}."
-    if others and round(best.score - others[0].score, 2) < policy.min_lead:
-        return f"It could be {quoted(best.value)} or {quoted(others[0].value)}."
+    first, second = options.probability(best), options.probability(others[0]) if others else 0
+    if first < policy.min_confidence or first - second < policy.min_lead:
+        if second >= _RIVAL:
+            return f"It could be {quoted(best.value)} or {quoted(others[0].value)}."
+        why = "; ".join(ground.why for ground in best.reasons[:_MOST_REASONS])
+        return f"{quoted(best.value)} is the best guess{why and ': '}{why}."
     if best.misread:
-        return f"OCR may have misread {quoted(best.value)}, and nothing else confirms it."
+        return misreading(best)
     return None

@@ -43,6 +43,8 @@ _TOKEN = re.compile(
     r"[a-z]++(?= |$)|(?:[a-z]{1,8}[-/_]){0,3}[a-z]{0,8}\d[\w/-]*|n\.? ?°|(?<![a-z.])[nc]\.(?![a-z]\.)|[^\W\d_]+|#"
 )
 
+_NUMBER = re.compile(r" [a-z]{0,5}[-/]?\d")  # makes "number" of a bare N before it
+
 Phrase = tuple[str, ...]
 Token = tuple[str, int, int]  # in its standard form, with where it starts and ends
 
@@ -56,7 +58,8 @@ class Vocabulary:
     endings: tuple[str, ...] = ()
     dated: set[str] = field(default_factory=set)
     legal_forms: set[str] = field(default_factory=set)
-    currency_names: dict[str, str] = field(default_factory=dict)
+    leading_forms: set[str] = field(default_factory=set)  # legal forms that stand before the name
+    currency_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def tokens(self, folded: str) -> list[Token]:
         found = []
@@ -67,7 +70,9 @@ class Vocabulary:
                 if stem > 1:
                     found.append((word[:stem], start, start + stem))
                     word, start = word[stem:], start + stem
-            word = "#" if word[-1] == "°" else self.standard.get(word, word)
+            is_sign = word[-1] == "°" or (word == "n" and found and found[-1][0] != "#" and _NUMBER.match(folded, end))
+            is_caption = not start and folded[end : end + 2].lstrip().startswith(":")  # "De :" is no filler
+            word = "#" if is_sign else self.standard.get(word, word) or (word if is_caption else "")
             if word == "#" and found and found[-1][0] == "#":
                 found[-1] = ("#", found[-1][1], end)
             elif word:
@@ -111,7 +116,9 @@ def _add_words(known: Vocabulary, source: dict[str, Any]) -> None:
     known.endings += tuple(listed("compound_endings"))
     known.dated.update(listed("dated"))
     known.legal_forms.update(form.strip() for form in fold(source["legal_forms"]).split(","))
-    known.currency_names.update({fold(name): code for name, code in source.get("currency_names", {}).items()})
+    known.leading_forms.update(form.strip(",") for form in listed("leading_forms"))
+    for name, codes in source.get("currency_names", {}).items():
+        known.currency_names[fold(name)] = tuple(codes.split())
 
 
 def _phrases(known: Vocabulary, listed: str) -> Iterator[Phrase]:

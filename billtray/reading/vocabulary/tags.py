@@ -15,8 +15,10 @@ class Tag(StrEnum):
     ORDER = auto()
     CITED = auto()  # other documents that an invoice may name: quotes, delivery notes, contracts
     NOT_INVOICE = auto()  # headings that no invoice has
+    SLIP = auto()  # heads the part of an invoice that is sent back with the payment
     TERMS = auto()
     DISCLAIMER = auto()  # "this is not an invoice", and self-billing, where the buyer writes it
+    VOID = auto()  # cancels the document where it stands alone, as a stamp does
     FOLLOW_UP = auto()  # what a reminder or a notice of payment says, in case its heading is unknown
     ORNAMENT = auto()  # may stand beside a title without changing it: "original", "copy"
     EARLIER = auto()  # makes the label after it speak of another document
@@ -36,6 +38,7 @@ class Tag(StrEnum):
     DUE_DATE = auto()
     OTHER_DATE = auto()
     EVENT_DATE = auto()  # of the sale or its payment; dates a document that has no other
+    PRINT_DATE = auto()  # likewise
     PERIOD = auto()
     DAYS = auto()
 
@@ -46,6 +49,7 @@ class Tag(StrEnum):
     NET = auto()
     TAX = auto()
     NO_TAX = auto()  # says why none is charged
+    ON_TOP = auto()  # says that tax is still to be added
     INCLUDING = auto()
     EXCLUDING = auto()
     PLUS = auto()
@@ -65,6 +69,8 @@ class Tag(StrEnum):
     SUPPLIER = auto()
     CUSTOMER = auto()
     PAYEE = auto()
+    SIGNATURE = auto()
+    THANKS = auto()  # the supplier's name follows, as in "Thank you for choosing"
     NAME = auto()
     PERSON = auto()  # what follows is somebody's name, not a party's
     ATTENTION = auto()  # marks an address as the recipient's

@@ -71,6 +71,7 @@ def evaluate(as_json: JsonFlag = False) -> None:
     """Read the invoices that people confirmed again, with today's config, and show the accuracy by field."""
     from dataclasses import asdict, astuple
 
+    from billtray.domain.model_weight import LEAST_TRIALS
     from billtray.pipeline.cases.evaluation import evaluate
     from billtray.wiring import Wiring
     from billtray_cli.progress import mails_left_bar
@@ -93,6 +94,12 @@ def evaluate(as_json: JsonFlag = False) -> None:
         )
         for each in accuracy.mistakes:
             print(plain(f"Case {each.case}: sure of the {each.field} {each.read}, but it is {each.confirmed}."))
+    if result.model:
+        named = f"\nValues that the model named for fields in doubt: {result.model_trials}."
+        if result.model_weight is None:
+            print(f"{named} It takes {LEAST_TRIALS} to measure reading.model_weight.")
+        else:
+            print(f"{named} They bear out reading.model_weight = {result.model_weight}.")
     return None
 
 

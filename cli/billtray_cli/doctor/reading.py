@@ -1,18 +1,38 @@
-"""Tesseract, LibreOffice and the model servers."""
+"""The OCR engines, LibreOffice and the model servers."""
 
 from contextlib import closing
 
 from billtray.model.ollama import OllamaModel
-from billtray.reading import tesseract
+from billtray.reading import rapid
+from billtray.reading.engines import Engines
 from billtray.reading.office import libreoffice
 from billtray_cli.doctor.finding import Findings, Patient, ok, tried, warn
 
 
-def ocr(_: Patient) -> Findings:
-    if languages := tesseract.languages():
-        yield ok(f"Reads scans in {languages.replace('+', ', ')}")
+def tesseract(patient: Patient) -> Findings:
+    policy = patient.config.reading.policy
+    if (engines := Engines.usable(policy)).tesseract:
+        yield ok(f"Reads scans in {engines.tesseract.replace('+', ', ')}")
+    elif "tesseract" not in policy.ocr_engines:
+        yield ok("Left out of reading.ocr_engines")
     else:
-        yield warn("Not installed, so scans and photos go to REVIEW. Run: sudo apt-get install tesseract-ocr")
+        yield warn(f"Not installed, so {_loss(engines)}. Run: sudo apt-get install tesseract-ocr")
+
+
+def rapidocr(patient: Patient) -> Findings:
+    policy = patient.config.reading.policy
+    if (engines := Engines.usable(policy)).rapid:
+        yield ok("Reads scans and logos")
+    elif "rapidocr" not in policy.ocr_engines:
+        yield ok("Left out of reading.ocr_engines")
+    elif rapid.is_installed():
+        yield warn(f"Too little memory, so {_loss(engines)}. Set reading.memory_mb to {rapid.LEAST_MEMORY_MB} or more")
+    else:
+        yield warn(f"Not installed, so {_loss(engines)}. It needs an x86-64 or ARM64 processor")
+
+
+def _loss(engines: Engines) -> str:
+    return "more scans go to REVIEW" if engines else "all scans and photos go to REVIEW"
 
 
 def office(_: Patient) -> Findings:

@@ -27,6 +27,7 @@ EXPECTED = Invoice(
     tax_id="GB980780684",
     bank_accounts=("GB82WEST12345698765432",),
     lines=(LineItem("Oven repair", Decimal(5), Decimal(250), Decimal(1250)),),
+    customer="Meadow Bakery Ltd",
 )
 NEGATIVE = {"net": "-1250.00", "tax": "-250.00", "total": "-1500.00", "quantity": "-5"}
 OTHER_SUMS = {"net": "2000.00", "tax": "400.00", "total": "2400.00"}
@@ -194,3 +195,25 @@ def test_a_pdf_of_something_else_inside_the_xml_raises_no_alarm(file_reader):
     content, reading = file_reader.read(ubl(pdf=printed(invoice_lines("TAXI-7", "10.00", "2.00", "12.00"))), CONTEXT)
     assert reading.sure
     assert content.pages == ()
+
+
+def test_a_self_billed_invoice_is_held(file_reader):
+    assert reasons(file_reader.read(ubl(code="389"), CONTEXT)[1]) == [Reason.UNSURE_DOCUMENT_TYPE]
+
+
+def test_the_rounded_sum_is_the_total(file_reader):
+    rounding = b"<b:PayableRoundingAmount>0.40</b:PayableRoundingAmount><b:PrepaidAmount"
+    xml = ubl(tax="249.60", total="1499.60").replace(b"<b:PrepaidAmount", rounding)
+    _, reading = file_reader.read(xml, CONTEXT)
+    assert (reading.sure, reading.invoice.total) == (True, 1500)
+
+
+def test_lines_that_miss_their_stated_sum_are_held(file_reader):
+    stated = b"<a:LegalMonetaryTotal><b:LineExtensionAmount>1300.00</b:LineExtensionAmount>"
+    _, reading = file_reader.read(ubl().replace(b"<a:LegalMonetaryTotal>", stated), CONTEXT)
+    assert reasons(reading) == [Reason.SUMS_DISAGREE]
+
+
+def test_a_page_in_another_currency_than_its_xml_is_held(file_reader):
+    page = printed([*invoice_lines()[:-1], ("Total", "USD 1,500.00")])
+    assert reasons(file_reader.read(embedded(page, ubl()), CONTEXT)[1]) == [Reason.EINVOICE_MISMATCH]

@@ -154,3 +154,19 @@ def test_only_the_suppliers_valid_tax_id_is_kept(text, tax_id):
 )
 def test_only_accounts_to_pay_into_are_kept(lines, accounts):
     assert read(f"Acme Ltd\n{FACTS}{lines}").invoice.bank_accounts == tuple(each.replace(" ", "") for each in accounts)
+
+
+TWO_ADDRESSES = f"Brill Foods Ltd\t\tAcme Tools Ltd\n7 Quay Street\t\t1 Elm Street\n\n{FACTS}"
+
+
+def test_whom_several_suppliers_have_billed_is_us():
+    billed_us = [Supplier(each, f"Firm {each}", trusted=True, customers=("Brill Foods",)) for each in (1, 2)]
+    assert not read(TWO_ADDRESSES).sure
+    reading = read(TWO_ADDRESSES, suppliers=billed_us)
+    assert (reading.sure, reading.invoice.supplier) == (True, "Acme Tools Ltd")
+    assert reading.invoice.customer == "Brill Foods Ltd"
+
+
+def test_the_customer_is_whom_it_bills_and_not_where_it_delivers():
+    reading = read(f"Acme Tools Ltd\n{FACTS}\nShip to:\t\tBill to:\nDock Stores Ltd\t\tBrill Foods Ltd")
+    assert reading.invoice.customer == "Brill Foods Ltd"

@@ -106,7 +106,7 @@ def test_sums_that_disagree_are_named(sums):
         "Previous balance\t500.00\nTotal due\t620.00",
         "Less deposit\t50.00\nBalance due\t70.00",
         "Amount paid\t120.00\nAmount due\t0.00",
-        "Total\t100.00\nMoms\t25.00\nAtt betala\t125.00",
+        "Total\t100.00\nALV\t25.00\nMaksettava\t125.00",
         "Total\t100.00\fTotal\t250.00",
         "Price\t12.50\nTotal\t1.250",
         "Widgets\t120.00",
