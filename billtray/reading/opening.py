@@ -33,7 +33,7 @@ def open_document(data: bytes, policy: ReadingPolicy) -> OpenFile:
 
         return Pdf(data[start:], policy.pdf_passwords)
     if _XML_START.match(data):
-        from billtray.reading.einvoice.file import XmlFile
+        from billtray.reading.xml_file import XmlFile
 
         return XmlFile(data)
     if not data.strip():
