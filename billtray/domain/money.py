@@ -20,11 +20,11 @@ SIGNS: dict[str, tuple[str, ...]] = {
         sign: (code,)
         for code, signs in {
             "EUR": "€ Euro Euros EURO euro euros Eur eur",
-            "USD": "US$ $US U$S usd",
+            "USD": "US$ $US U$S U$ usd",
             "GBP": "£ gbp",
             "PHP": "₱ Php PhP",
-            "CAD": "CA$ C$ CDN$",
-            "AUD": "AU$ A$",
+            "CAD": "CA$ C$ CDN$ CAN$ Can$",
+            "AUD": "AU$ A$ AUS$",
             "NZD": "NZ$",
             "SGD": "S$ SG$",
             "HKD": "HK$",
@@ -44,6 +44,13 @@ SIGNS: dict[str, tuple[str, ...]] = {
             "RUB": "₽",
             "TWD": "NT$",
             "DOP": "RD$",
+            "ARS": "AR$",
+            "COP": "COL$",
+            "TTD": "TT$",
+            "JMD": "J$",
+            "NAD": "N$",
+            "XCD": "EC$",
+            "EGP": "E£",
         }.items()
         for sign in signs.split()
     },
@@ -90,8 +97,9 @@ def sign_pattern(signs: Iterable[str]) -> str:
     """A pattern in which a sign of letters does not match inside a word, and R$ is tried before R."""
     longest_first = sorted(signs, key=len, reverse=True)
     lettered = "|".join(re.escape(sign) for sign in longest_first if sign[-1].isalpha())
-    others = "|".join(re.escape(sign) for sign in longest_first if not sign[-1].isalpha())
-    return rf"{others}|(?<![^\W\d])(?:{lettered})(?![^\W\d])"
+    mixed = "|".join(re.escape(sign) for sign in longest_first if sign[0].isalpha() and not sign[-1].isalpha())
+    others = "|".join(re.escape(sign) for sign in longest_first if not sign[0].isalpha() and not sign[-1].isalpha())
+    return rf"(?<![^\W\d])(?:{mixed}|(?:{lettered})(?![^\W\d]))|{others}"
 
 
 CURRENCY = f"(?:{sign_pattern([*SIGNS, 'kr'])})"  # a pattern, for whatever marks a figure as money

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from billtray.domain.money import SIGNS, WEAK_SIGNS, sign_pattern
-from billtray.reading.layout.amounts import Amount
+from billtray.reading.layout.amounts import SIGN, Amount
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.features import Features
 from billtray.reading.layout.options import Option, Options, quoted
-from billtray.reading.layout.sheet import Cell, Span
+from billtray.reading.layout.sheet import PUNCTUATION, Cell, Span
 from billtray.reading.layout.whereabouts import Whereabouts
 from billtray.reading.vocabulary import vocabulary
 from billtray.reading.vocabulary.tags import Tag
@@ -18,6 +18,7 @@ _Mention = tuple[Span, tuple[str, ...]]  # a sign or a name, and what it can mea
 _MEANINGS = SIGNS | WEAK_SIGNS
 _ANY_SIGN = re.compile(sign_pattern(_MEANINGS.keys() - {"P", "R", "S/", "S/.", "DH", "BD"}))
 _OF_MONEY = (Tag.CURRENCY, Tag.AMOUNT, Tag.TOTAL, Tag.GROSS, Tag.DUE, Tag.NET, Tag.UNIT_PRICE)
+_CODE = re.compile(r"(?<![\w-])(?<!SDN )(?<!SDN\. )[A-Z]{3}(?![\w-])")
 _IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|only)\b")
 
 
@@ -29,21 +30,23 @@ class _Signs:
     ):
         self.document, self.where, self.usual, self.default = document, where, usual, default
         marked = total is not None and len(total.currencies) == 1
-        self.mentions = _signs_on_amounts(document) + ([] if marked else _other_mentions(document))
+        may_differ = not marked or document.labels(Tag.CURRENCY)
+        self.total = total
+        self.mentions = _signs_on_amounts(document) + (_other_mentions(document) if may_differ else [])
         self.of_total = _sign_of_total(total, self.mentions)
         self.is_exact = self.of_total is not None and len(self.of_total[1]) == 1
         allowed = set(self.of_total[1]) if self.of_total else None
         fitting = [each for each in self.mentions if allowed is None or allowed.issuperset(each[1])]
-        self.stated = {} if self.is_exact else _exact(_stated(document, fitting))
+        self.stated = _exact(_stated(document, self.mentions))
         self.named = _exact(fitting)
         self.vague = self.of_total or next((each for each in fitting if len(each[1]) > 1), None)
 
     def codes(self) -> list[str]:
         if self.is_exact:
-            return [*self.named]
+            return [*(self.named | self.stated)]
         country = self.where.supplier
         likeliest = self.vague[1][0] if self.vague else None
-        codes = (*self.named, self.usual, self.default, country.currency if country else None, likeliest)
+        codes = (*self.named, *self.stated, self.usual, self.default, country.currency if country else None, likeliest)
         return list(dict.fromkeys(code for code in codes if code))
 
     @cached_property
@@ -95,12 +98,44 @@ def only_one_named(it: _Currency) -> object:
 @feature(-8, "the sign {} cannot mean it")
 def against_the_sign(it: _Currency) -> object:
     vague = it.signs.vague
-    return vague and it.code not in vague[1] and it.code not in it.signs.named and quoted(vague[0].text)
+    printed = it.code in it.signs.named or it.code in it.signs.stated
+    return vague and it.code not in vague[1] and not printed and quoted(vague[0].text)
 
 
 @feature(-3, "the document names another currency")
 def another_is_named(it: _Currency) -> object:
-    return it.signs.named and it.code not in it.signs.named
+    return it.signs.named and it.code not in it.signs.named and it.code not in it.signs.stated
+
+
+@feature(-3, "only a sentence names it, and the supplier is in {}")
+def named_in_passing(it: _Currency) -> object:
+    """As in a note on a fee for late payment, or on a rate of exchange."""
+    printings = [span for span, meanings in it.signs.mentions if meanings == (it.code,)]
+    if it.signs.is_exact or it.code in it.signs.stated or not printings or not all(p.cell.is_prose for p in printings):
+        return False
+    country = it.signs.where.supplier
+    return country and country.currency != it.code and country.name
+
+
+@feature(-5, "a letter or two mean other things too, and the supplier is in {}")
+def weak_sign_abroad(it: _Currency) -> object:
+    if not marks_the_total(it) or not it.signs.of_total or SIGN.search(it.signs.of_total[0].text):
+        return False
+    country = it.signs.where.supplier
+    return country and country.currency != it.code and country.name
+
+
+@feature(-4, "the document also says {}")
+def stray_sign(it: _Currency) -> object:
+    """Too little to name a currency, and enough to doubt one that is only inferred from the country."""
+    signs = it.signs
+    if not it.is_local or usual(it) or configured(it):
+        return False
+    total = signs.total
+    if total and not total.cell.labels and (unknown := (total.before + total.after).strip(PUNCTUATION + "(")):
+        return quoted(unknown)
+    codes = (code for code in _CODE.findall(signs.document.text) if code in SIGNS and code != it.code)
+    return next(map(quoted, codes), None)
 
 
 @feature(+3, "its sign can mean it, and the supplier is in {}")
@@ -115,7 +150,7 @@ def sign_is_unrivalled(it: _Currency) -> object:
     return it.is_local and vague and (it.code == "USD" or "USD" not in vague[1])
 
 
-@feature(+2, "none is printed, but the supplier is in {}")
+@feature(+1, "none is printed, but the supplier is in {}")
 def local_without_sign(it: _Currency) -> object:
     return it.is_local and not it.signs.vague and it.signs.where.supplier_name
 
@@ -165,7 +200,9 @@ def find_currency(
     options = Options()
     for code in signs.codes():
         sign = signs.vague[0] if signs.vague else None
-        span = sign if signs.is_exact else signs.stated.get(code) or signs.named.get(code) or sign
+        span = (
+            sign if signs.is_exact and code in signs.named else signs.stated.get(code) or signs.named.get(code) or sign
+        )
         option = options.offer(code, span, feature.of(_Currency(code, signs)))
         # OCR takes £ and € for each other, and for digits.
         printings = sum(meanings == (code,) for _, meanings in signs.mentions)
@@ -239,5 +276,6 @@ def _stated(document: Document, mentions: list[_Mention]) -> list[_Mention]:
     def codes_in(cell: Cell) -> list[Span]:
         return [span for span, _ in mentions if span.cell is cell]
 
-    values = {found.value for label in document.labels(Tag.CURRENCY) for found in document.values_of(label, codes_in)}
+    labels = (label for label in document.labels(Tag.CURRENCY) if label.opens or len(label.phrase) > 1)
+    values = {found.value for label in labels for found in document.values_of(label, codes_in)}
     return [mention for mention in mentions if mention[0] in values]

@@ -7,6 +7,7 @@ from billtray.reading.layout.country import Country, countries_in, leading
 from billtray.reading.layout.document import Document
 from billtray.reading.layout.parties import Parties, Party
 from billtray.reading.layout.sheet import Cell
+from billtray.reading.vocabulary.tags import Tag
 
 
 class Whereabouts:
@@ -49,4 +50,9 @@ class Whereabouts:
     @cached_property
     def _in_loose_lines(self) -> Counter[Country]:
         loose = (cell for cell in self._document.cells if cell not in self._others and cell not in self._own)
-        return countries_in(cell.text for cell in loose if cell.tokens and not cell.is_prose)
+        particulars = (cell for cell in loose if cell.tokens and not cell.is_prose)
+        return countries_in(cell.text for cell in particulars if not self._is_goods(cell))
+
+    def _is_goods(self, cell: Cell) -> bool:
+        """An item such as "Flight to Sydney" says nothing of the supplier, and a line for a tax does."""
+        return self._document.is_item(cell) and not cell.has(Tag.TAX, Tag.TAX_ID, Tag.NET, Tag.DUE, Tag.REGISTER)
