@@ -131,7 +131,6 @@ class Context:
     subject: str = ""
     sender: str = ""
     suppliers: tuple[Supplier, ...] = ()
-    original_sender: str = ""  # of the mail that `sender` forwarded, if it is a forward
 
 
 @dataclass(frozen=True, slots=True)

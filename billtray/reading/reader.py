@@ -27,9 +27,12 @@ class Reader:
     def read(self, data: bytes, context: Context, beside: Sequence[bytes] = ()) -> tuple[Content, Reading]:
         """Read a PDF, XML or image without OCR of whole pages. `beside` are the XML files of the same mail."""
         content, reading = self._worker.run(tasks.read, data, context, self._policy, tuple(beside))
-        if not (reading.sure or reading.certainly_no_invoice or content.needs_ocr or content.einvoice):
+        is_settled = reading.sure or reading.certainly_no_invoice
+        if not (is_settled or content.needs_ocr or content.einvoice or content.heading):
             with suppress(Crashed, ServiceDown):  # a picture that cannot be read must not cost the reading of the text
-                return self._worker.run(tasks.read_artwork, data, content, reading, context, self._policy)
+                return self._worker.run(
+                    tasks.read_artwork, content.pdf or data, content, reading, context, self._policy
+                )
         return content, reading
 
     def ocr(self, data: bytes, context: Context, beside: Sequence[bytes] = ()) -> tuple[Content, Reading]:

@@ -19,7 +19,7 @@ from billtray.reading.body.rows import Row
 from billtray.reading.body.senders import owns, sender_of
 from billtray.reading.body.totals import amounts, totals
 
-_RIVAL = 0.6  # the confidence from which another value of the layout rules keeps a field in doubt
+_RIVAL = 0.4  # the probability from which another value of the layout rules keeps a field in doubt
 _NUMBER = r"(?: ?(?:#|n[or°]\b\.?|num(?:ber|mer|ero)|id\b|ref(?:erence)?\b))"
 # From the label that names the document best, to those that serve a receipt with no number of its own.
 _NUMBER_LABELS = [
@@ -100,7 +100,7 @@ class Clues:
         if best:
             clue = best.get(number_key(read)) or next(iter(best.values()))
             return clue._replace(
-                certain=len(best) == 1 and (outranked or not self._has_rival(Field.INVOICE_NUMBER, clue.value, 0.8))
+                certain=len(best) == 1 and (outranked or not self._has_rival(Field.INVOICE_NUMBER, clue.value, 0.7))
             )
         return None if own_only else self._number_beside_date(read)
 

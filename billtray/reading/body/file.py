@@ -62,6 +62,9 @@ class MailBody:
     def is_scan(self, index: int) -> bool:
         return False
 
+    def has_artwork(self, index: int, depth: float) -> bool:
+        return False
+
     def render(self, index: int, short_side: int) -> Image:
         from billtray.reading.pdf import Pdf
 

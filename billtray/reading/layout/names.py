@@ -16,7 +16,7 @@ DOMAIN = re.compile(
     r"(?P<host>(?:[a-z\d-]{1,40}\.){1,4}[a-z]{2,10})\b"
 )
 _SEPARATOR = re.compile(r" [-–—·•|●▪*/] |[·•|;]|, |: |:$| \((?=[‘'\"“]|(?i:formerly|from|trading|t/a))")
-_BEFORE_A_NAME = re.compile(r"[ :.–\"“‘'-]*(?:(?:Copyright ?©?|©) ?(?:[\d–-]{4,9},? )?)?")
+_BEFORE_A_NAME = re.compile(r"[ :.–\"“‘'-]*(?:(?:(?:TM|™|®) (?:and|&) )?(?:Copyright ?©?|©) ?(?:[\d–-]{4,9},? )?)?")
 _POSTCODE = re.compile(
     r"(?:^|[ ,-])(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}|\d{4} ?[A-Z]{2}),? [^\W\d_a-z][^\W\d]"  # before the town
     r"|[^\W\d]{2}[,.]? (?:\d{4,6}|\d{5}-\d{4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d])(?:$|,)"  # after it

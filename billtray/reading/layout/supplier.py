@@ -29,8 +29,8 @@ _FORWARDED = re.compile(r"\s*(?:fwd?|wg|tr|rv|enc|doorst|pd|vb|vs|ilt) ?:", re.I
 class SupplierFinder:
     def __init__(self, document: Document, parties: Parties, context: Context) -> None:
         self.document, self.parties = document, parties
-        is_forward = bool(context.original_sender or _FORWARDED.match(context.subject))
-        self.sender = _host(context.original_sender if is_forward else context.sender)
+        is_forward = _FORWARDED.match(context.subject)
+        self.sender = None if is_forward else _host(context.sender)
         self.forwarder = _host(context.sender) if is_forward else None
         self.billed_before = {name_key(name) for each in context.suppliers if each.trusted for name in each.customers}
         self.domains = [

@@ -29,7 +29,7 @@ def score(
     truths = [Truth.from_json(_labels(label)) for _, label in files]
     outcomes = read_files([path for path, _ in files])
     results = [
-        scoring.Scored(str(path), truth, outcome.reading)
+        scoring.Scored(str(path), truth, outcome.found[0].reading)
         for (path, _), truth, outcome in zip(files, truths, outcomes, strict=True)
     ]
     if as_json:
