@@ -9,6 +9,7 @@ from lxml import etree
 from PIL import Image, ImageOps
 
 from billtray.domain.content import AGREED, Page, Word
+from billtray.domain.money import amount_of
 from billtray.domain.text import fold
 from billtray.reading import pictures, rapid, tesseract
 from billtray.reading.engines import Engines
@@ -76,7 +77,12 @@ def compared(first: list[Word], second: list[Word]) -> list[Word]:
         own, theirs = _letters(word.text), _letters("".join(other.text for other in rivals))
         # The engines break words in different places, so a word may be a part of what the other read.
         around = sorted((w for w in first if any(_overlap(w, other) for other in rivals)), key=lambda w: w.left)
-        if rivals and (own == theirs or theirs == _letters("".join(each.text for each in around))):
+        is_split = len(rivals) == 1 < len(around) and rivals[0].text == "".join(each.text for each in around)
+        if is_split and amount_of(rivals[0].text) is not None:
+            # RapidOCR may put a space after a figure's decimal mark.
+            whole = rivals[0]._replace(top=word.top, bottom=word.bottom, confidence=AGREED)
+            words += [whole] if word is around[0] else []
+        elif rivals and (own == theirs or theirs == _letters("".join(each.text for each in around))):
             words += [each._replace(confidence=AGREED) for each in _with_spaces(word, rivals)]
         elif own and any(own == _letters(other.text) for other in rivals):
             words.append(word._replace(confidence=AGREED))

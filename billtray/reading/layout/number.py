@@ -151,7 +151,9 @@ def reference(it: _Number) -> object:
 
 @feature(+1.5, "it follows a caption that is not known")
 def unknown_caption(it: _Number) -> object:
-    return it.found is None and it.span.before.rstrip()[-1:] in (":", "#", ".")
+    left = it.page.document.left_of(it.span.cell)
+    caption = it.span.before.rstrip() or (left.text if left and not left.labels else "")
+    return it.found is None and (caption[-1:] in (":", "#", ".") or caption[-1:].islower())
 
 
 @feature(+1.5, "it begins as invoice numbers do")

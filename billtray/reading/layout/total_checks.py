@@ -87,7 +87,8 @@ class TotalChecks:
             counts = _PAGE_COUNT.finditer(document.text)
             if cut := next((count[0] for count in counts if int(count[1]) > len(document.pages)), None):
                 yield f"It says {quoted(cut)}, so the total may be on a page that is missing."
-        if not self._sums.taxes and not document.labels(Tag.NO_TAX) and (note := self._tax_on_top()):
+        is_taxed = self._sums.taxes or ((found := self._firm.get(size)) and found.tax)
+        if not is_taxed and not document.labels(Tag.NO_TAX) and (note := self._tax_on_top()):
             yield f"It says {quoted(note.text)}, and no tax was found."
         for rival, its_sum in self._firm.items():
             if rival in (0, size) or (amount is self._taught and its_sum is None):

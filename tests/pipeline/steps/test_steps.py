@@ -194,7 +194,9 @@ def test_the_same_broken_file_twice_is_two_errors_and_no_duplicate(office):
 def test_a_pdf_and_its_xml_are_one_invoice(office, total, outcome):
     terms = einvoices.Terms()
     pdf = invoice_pdf(terms.number, total or terms.total, supplier=terms.supplier, issued=terms.day)
-    office.deliver("both", ("invoice.xml", einvoices.ubl()), ("invoice.pdf", pdf))
+    office.deliver(
+        "both", ("invoice.xml", einvoices.ubl().replace(b"EUR", b"USD").replace(b"GBP", b"EUR")), ("invoice.pdf", pdf)
+    )
     office.sweep()
     assert (office.outcomes()["both"], len(office.cases())) == (outcome, 1)
 
