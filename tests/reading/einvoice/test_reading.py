@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -29,6 +30,7 @@ EXPECTED = Invoice(
     lines=(LineItem("Oven repair", Decimal(5), Decimal(250), Decimal(1250)),),
     customer="Meadow Bakery Ltd",
 )
+FROM_UBL = replace(EXPECTED, prepaid=Decimal(500))
 NEGATIVE = {"net": "-1250.00", "tax": "-250.00", "total": "-1500.00", "quantity": "-5"}
 OTHER_SUMS = {"net": "2000.00", "tax": "400.00", "total": "2400.00"}
 
@@ -41,7 +43,7 @@ def reasons(reading):
 @pytest.mark.parametrize("wrap", [bytes, lambda xml: embedded(printed(), b"a time sheet", xml)], ids=["bare", "in-pdf"])
 def test_each_syntax_gives_every_value(file_reader, syntax, wrap):
     content, reading = file_reader.read(wrap(syntax()), CONTEXT)
-    assert (reading.invoice, reading.sure, reading.method) == (EXPECTED, True, Method.EINVOICE)
+    assert (replace(reading.invoice, prepaid=None), reading.sure, reading.method) == (EXPECTED, True, Method.EINVOICE)
     assert content.einvoice == syntax()
     assert file_reader.reread(content, CONTEXT) == reading
 
@@ -81,7 +83,7 @@ def test_accents_that_are_stored_apart_are_joined(file_reader):
 def test_peppols_envelope_is_opened(file_reader):
     inner = ubl().partition(b"?>")[2]
     xml = b"<StandardBusinessDocument><StandardBusinessDocumentHeader/>%s</StandardBusinessDocument>" % inner
-    assert file_reader.read(xml, CONTEXT)[1].invoice == EXPECTED
+    assert file_reader.read(xml, CONTEXT)[1].invoice == FROM_UBL
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_of_several_xml_files_a_pdf_takes_its_own(file_reader):
     own = b"\xef\xbb\xbf" + ubl()
     content, reading = file_reader.read(printed(), CONTEXT, [b"<broken", ubl(number="HT-20416"), own])
     assert content.einvoice == own
-    assert (reading.invoice, reading.sure) == (EXPECTED, True)
+    assert (reading.invoice, reading.sure) == (FROM_UBL, True)
 
 
 def test_another_invoices_xml_stays_apart_even_if_the_pdf_quotes_it(file_reader):
