@@ -224,6 +224,14 @@ class Story(RuleBasedStateMachine):
             self.nothing_is_posted_twice()
 
 
+class UnguardedStory(Story):
+    """Nothing on the tracker's side stops a second post."""
+
+    @initialize()
+    def set_up(self):
+        super().set_up(can_look_up=False, numbers_are_unique=False)
+
+
 STORIES = settings(max_examples=25, stateful_step_count=25, phases=[Phase.generate], report_multiple_bugs=False)
 
 
@@ -234,4 +242,4 @@ def test_the_promises_hold():
 def test_the_stories_do_catch_a_double_post_once_the_idempotency_check_is_taken_out(monkeypatch):
     monkeypatch.setattr(posts, "add", lambda db, post: post)  # the key is no longer stored before the request
     with pytest.raises(AssertionError, match="posted twice"):
-        run_state_machine_as_test(Story, settings=STORIES)
+        run_state_machine_as_test(UnguardedStory, settings=STORIES)
