@@ -94,7 +94,7 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
                 if named or titled or _SAYS.fetch.search(lead[:300])
                 else Verdict(Purpose.OTHER, "it bills nothing")
             )
-    is_chatter = len(priced) == 1 and not _SAYS.total.search(text) and not titled
+    is_chatter = len(priced) == 1 and not _SAYS.total.search(text) and not (titled or is_receipt)
     if is_chatter or not priced or not (named or titled or any(map(_is_a_total, priced))):
         return Verdict(Purpose.OTHER, "it has no total")
     if heading.is_reply:
@@ -103,6 +103,7 @@ def purpose_of(heading: Heading, rows: Sequence[Row]) -> Verdict:
     return (
         says(Purpose.DOUBTFUL, _SAYS.attached, text)
         or says(Purpose.DOUBTFUL, _SAYS.not_ours, _CONDITION.sub("", text))
+        or says(Purpose.DOUBTFUL, _SAYS.trouble, subject, lead[:300])
         or says(Purpose.DOUBTFUL, _SAYS.pending, subject, lead)
         or (None if named else says(Purpose.DOUBTFUL, _SAYS.ahead, lead[:300]))
         or says(Purpose.DOUBTFUL, _SAYS.quote, subject)

@@ -57,6 +57,8 @@ def test_each_mail_gives_its_values_or_its_reason(sender, subject, expected, bod
         ("Invoice NW-1001", "This invoice is now 14 days overdue.", "missing_invoice"),
         ("Zahlungserinnerung", "Guten Tag.", "missing_invoice"),
         ("Your refund for invoice NW-1001", "Hello.", "unsure_document_type"),
+        ("About invoice NW-1001", "Your bank turned down the charge.", "unsure_document_type"),
+        ("Factura pendiente de pago", "Hola.", "missing_invoice"),
         ("Re: Invoice NW-1001", "Is this right?", "unsure_document_type"),
         ("Invoice NW-1001", "If your payment is overdue or your card was declined, call us.", VALUES),
     ],
