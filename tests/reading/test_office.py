@@ -33,6 +33,13 @@ _ODF = " ".join(
         "of": "of:1.2",
     }.items()
 )
+# As LibreOffice saves a new sheet's, but narrower than the two columns.
+_PAGE = (
+    '<office:automatic-styles><style:page-layout style:name="p"><style:page-layout-properties fo:page-width="12cm" '
+    'xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0" fo:page-height="30cm"/></style:page-layout>'
+    '</office:automatic-styles><office:master-styles><style:master-page style:name="Default" style:page-layout-name="p">'
+    "<style:header><text:p><text:sheet-name>???</text:sheet-name></text:p></style:header></style:master-page></office:master-styles>"
+)
 _OOXML = "http://schemas.openxmlformats.org"
 
 
@@ -41,14 +48,18 @@ def installed():
     require(libreoffice.is_installed(), "LibreOffice", libreoffice.INSTALL)
 
 
-def open_document(kind, body, styles=""):
-    entries = {"/": kind.value, "content.xml": "text/xml"}
+def open_document(kind, body, styles="", page=""):
+    entries = {"/": kind.value, "content.xml": "text/xml", "styles.xml": "text/xml"}
     listed = "".join(
         f'<manifest:file-entry manifest:full-path="{a}" manifest:media-type="{b}"/>' for a, b in entries.items()
     )
     content = f"<office:automatic-styles>{styles}</office:automatic-styles><office:body>{body}</office:body>"
     return make_zip(
         ("mimetype", kind.value),
+        (
+            "styles.xml",
+            f"<office:document-styles {_ODF}>{page}</office:document-styles>",
+        ),
         ("META-INF/manifest.xml", f"<manifest:manifest {_ODF}>{listed}</manifest:manifest>"),
         (
             "content.xml",
@@ -63,7 +74,7 @@ def odt(more=""):
     return open_document(Office.ODT, f"<office:text>{text.replace('17 March 2026', field)}{more}</office:text>")
 
 
-def ods():
+def ods(page=_PAGE):
     def cell(text):
         today = ' table:style-name="day" table:formula="of:=TODAY()" office:value-type="date" office:date-value="2026-03-17"'
         return f"<table:table-cell{today if 'March' in text else ''}><text:p>{text}</text:p></table:table-cell>"
@@ -78,7 +89,7 @@ def ods():
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
     columns = '<table:table-column table:style-name="wide" table:number-columns-repeated="2"/>'
     return open_document(
-        Office.ODS, f"<office:spreadsheet><table:table>{columns}{rows}</table:table></office:spreadsheet>", styles
+        Office.ODS, f"<office:spreadsheet><table:table>{columns}{rows}</table:table></office:spreadsheet>", styles, page
     )
 
 
@@ -123,7 +134,7 @@ def xlsx():
 
 def xls(folder):
     """LibreOffice saves it with today's date, which is then set back as if it had been saved in March."""
-    (folder / "a.ods").write_bytes(ods())
+    (folder / "a.ods").write_bytes(ods(page=""))
     command = ["soffice", f"-env:UserInstallation={folder.as_uri()}", "--headless", "--convert-to", "xls", "a.ods"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     data = (folder / "a.xls").read_bytes()

@@ -22,6 +22,7 @@ _REWRITES = {
     Office.ODS: [
         (rb' table:formula="(?=[^"]*?%b)[^"]*+"' % _NOW, b""),
         (rb"<style:page-layout-properties\b(?![^<>]*scale-to)", rb'\g<0> style:scale-to-X="1" style:scale-to-Y="0"'),
+        (rb"<text:sheet-name>[^<]*+</text:sheet-name>", b""),  # by default it is printed above the letterhead
     ],
     Office.ODT: [(rb"<text:date\b[^<>]*+>([^<]*+)</text:date>", rb"\1")],
     # A field of an unknown name shows its saved text.
