@@ -12,13 +12,15 @@ _LEAST_SILENCE = timedelta(minutes=10)
 _LOOKING = threading.Lock()  # looking takes the daemon's lock for a moment, which another request must not see
 _CONSEQUENCES = {
     Service.MAILBOX: ("The mailbox", "New mail is not fetched, and nothing is posted."),
-    Service.DATABASE: ("The tracker's database", "Billtray cannot ask it which invoices are in the books already."),
+    Service.DATABASE: (
+        "The tracker's database",
+        "Billtray cannot ask it what is in the books already, so posts may wait.",
+    ),
     Service.MODEL: ("The model", "Invoices that are hard to read wait for it. The others go through."),
     Service.TRACKER: ("The tracker", "You can go on deciding. What you accept is posted once it is back."),
     Service.LOOKUP: (
         "The tracker's search for invoices",
-        "Billtray cannot check whether an invoice was typed into the tracker by hand, or whether an unanswered post "
-        "arrived. You can go on deciding.",
+        "Billtray cannot check what the tracker has already, so posts may wait. You can go on deciding.",
     ),
     Service.ORDERS: ("The list of orders", "Invoices wait until they can be compared with their orders."),
     Service.TELEGRAM: ("Telegram", "Alerts are kept until it is back. Invoices go through as usual."),

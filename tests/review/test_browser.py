@@ -134,7 +134,8 @@ def test_no_page_is_wider_than_a_phone(orders, office, chromium, address):
     office.deliver("Invoice " + "long" * 40, ("name" * 40 + ".pdf", invoice_pdf("N-1")))
     office.sweep()
     with logged_in_tab(chromium, address, "ana", viewport={"width": 360, "height": 740}) as tab:
-        for path in ("/", "/cases/1", "/mail", "/mail/1", "/register", "/suppliers", "/suppliers/1", "/report"):
+        lists = ("/", "/mail", "/register", "/search?q=invoice", "/suppliers", "/report")
+        for path in (*lists, "/cases/1", "/mail/1", "/suppliers/1"):
             assert tab.goto(path).ok
             assert tab.evaluate("document.documentElement.scrollWidth") <= 360, path
 
@@ -232,3 +233,44 @@ def test_after_back_the_filter_the_rows_and_the_download_agree(office, chromium,
             tab.get_by_role("link", name="Download as CSV").click()
         text = download.value.path().read_text()
         assert "B-2" in text and "N-1" not in text
+
+
+def test_a_wrong_file_then_saving_and_an_odd_date_book_nothing_until_the_person_insists(office, chromium, address):
+    office.receive(b"%PDF-1.4 and no more")
+    with logged_in_tab(chromium, address, "ana") as tab:
+        for pdf, label in ((invoice_pdf("Q-1", title="Quotation"), "ERROR"), (unsure_pdf("M-2"), "REVIEW")):
+            tab.goto("/mail/1")
+            tab.get_by_label("The invoice, as").set_input_files({"name": "a.pdf", "mimeType": "", "buffer": pdf})
+            press(tab, "Attach")
+            office.sweep()
+            assert office.mail("Mail 1")["label"] == label
+        tab.goto("/cases/1")
+        tab.get_by_label("Invoice number").fill("M-22")
+        tab.get_by_label("Issue date").fill("1 March 2062")
+        press(tab, "Only save")
+        office.sweep()
+        key(tab, "Enter")
+        assert "far in the future" in tab.locator(".odd").inner_text() and office.case(1)["state"] == "waiting"
+        key(tab, "Enter")
+    assert office.case(1)["state"] == "ready"
+
+
+def test_merged_suppliers_are_found_by_keyboard_and_a_duplicate_is_not_in_the_report(office, chromium, address):
+    birch = {"supplier": "Birch Metals Ltd"}
+    office.receive(invoice_pdf("N-1"), invoice_pdf("B-2", "60.00", **birch), invoice_pdf("N-1", **birch))
+    with logged_in_tab(chromium, address, "ana") as tab:
+        tab.goto("/cases/3")
+        press(tab, "It is a duplicate")
+        tab.goto("/suppliers/2")
+        tab.get_by_label("Merge Birch").select_option(label="Northwind Paper Ltd")
+        press(tab, "Merge")
+        tab.keyboard.press("/")
+        tab.keyboard.type("birch")
+        key(tab, "Enter")
+        assert tab.locator(".stands .tag").all_inner_texts() == ["Rejected", "Booked", "Booked"]
+        tab.keyboard.press("j")
+        key(tab, "Enter")
+        assert tab.url.endswith("/cases/3")
+        tab.goto("/report")
+        assert tab.locator(".big").first.inner_text() == "100% of 2 this week"
+        assert "billtray run daemon" in tab.locator(".banner").inner_text()

@@ -1,4 +1,4 @@
-// What is typed on a case's page stays in the tab until it is saved or discarded, whatever pages come between.
+// What is typed into a form stays in the tab until it is saved or discarded, whatever pages come between.
 "use strict";
 
 const readDraft = (key) => JSON.parse(sessionStorage.getItem(key) ?? "{}");
@@ -39,10 +39,10 @@ function keepDraft(page) {
     set(input, draft[input.name] ?? input.value);
     if (isChanged(input)) input.closest("details")?.setAttribute("open", "");
   }
-  notice.hidden = !page.querySelector(".field.changed");
-  notice.querySelector("button").addEventListener("click", () => {
+  notice?.toggleAttribute("hidden", !page.querySelector(".field.changed"));
+  notice?.querySelector("button").addEventListener("click", () => {
     for (const input of page.querySelectorAll(".field [data-saved]")) set(input, input.dataset.saved);
-    notice.hidden = true;
+    for (const each of page.querySelectorAll(".unsaved, .odd")) each.hidden = true;
   });
 
   page.addEventListener("submit", ({ target: form, submitter }) => {
