@@ -49,7 +49,7 @@ def billed_company(
     if any(each.key == confirmed.company for each in buyers):
         return confirmed.company, ()
 
-    by_name = _called(buyers, invoice.customer)
+    by_name = _called(buyers, invoice.customer) or [each for each in buyers if _is_cut(invoice.customer, each, text)]
     by_id = [each for each in buyers if any(_stands_in(tax_id, text) for tax_id in each.tax_ids)]
     found = [each for each in by_id if each in by_name] or by_id or by_name
     is_for_another = not found and invoice.customer and not _called(companies, invoice.customer)
@@ -73,8 +73,10 @@ def _likely_seller(document: Document, companies: Sequence[Company], text: str) 
     for company in companies:
         is_named = any(f" {' '.join(plain_words(name))} " in words for name in company.names)
         stands_there = is_named or any(_stands_in(tax_id, text) for tax_id in company.tax_ids)
-        if company.has_tax_id(invoice.tax_id) or (
-            lacks_a_seller and stands_there and not company.is_called(invoice.customer)
+        if (
+            company.has_tax_id(invoice.tax_id)
+            or _is_cut(invoice.supplier, company, text)
+            or (lacks_a_seller and stands_there and not company.is_called(invoice.customer))
         ):
             return company
     return None
@@ -84,6 +86,13 @@ def _called(companies: Sequence[Company], name: str | None) -> list[Company]:
     """Sister companies may differ only in their legal form."""
     alike = [each for each in companies if each.is_called(name)]
     return [each for each in alike if plain_words(name or "") in map(plain_words, each.names)] or alike
+
+
+def _is_cut(read: str | None, company: Company, text: str) -> bool:
+    """Whether a name is the start or the end of one of the company's, whose other words the document has too."""
+    words = plain_words(read or "")
+    wholes = (own for own in map(plain_words, company.names) if words in (own[: len(words)], own[-len(words) :]))
+    return len(words) > 1 and any(set(own) <= set(plain_words(text)) for own in wholes)
 
 
 def _stands_in(tax_id: str, text: str) -> bool:
