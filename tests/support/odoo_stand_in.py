@@ -81,11 +81,11 @@ class Books:
     def create(self, model, context, vals_list):
         if model == "account.move":
             return [self._bill(context["allowed_company_ids"][0], **each) for each in vals_list]
-        if model == "res.partner" and any(each.get("vat") == "DE000000001" for each in vals_list):
-            raise ValueError("The VAT number does not seem to be valid.")
         return [self.add(model, **each)["id"] for each in vals_list]
 
     def _bill(self, company, invoice_line_ids, attachment_ids=(), **values):
+        if values["partner_id"] not in self.tables["res.partner"]:
+            raise ValueError("Record does not exist or has been deleted.")
         files = [self.add("ir.attachment", **file)["id"] for _, _, file in attachment_ids]
         bill = self.add("account.move", state="draft", payment_state="not_paid", attachment_ids=files, **values)
         bill.update(company_id=company, commercial_partner_id=bill["partner_id"], net=0, write_date="2026-01-01")
@@ -114,6 +114,10 @@ class Books:
             if model == "account.move":
                 self._add_up(record)
         return True
+
+    def unlink(self, model, context, ids):
+        for each in ids:
+            del self.tables[model][each]
 
     def action_post(self, model, context, ids):
         self.write(model, context, ids, {"state": "posted"})

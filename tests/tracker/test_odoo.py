@@ -61,10 +61,18 @@ def test_the_vendor_is_found_by_tax_id_then_by_the_kept_id_then_by_name(adapter,
     assert found(TAX_ID, kept) == [taxed]
 
 
-@pytest.mark.parametrize(("tax_id", "saved"), [(TAX_ID, TAX_ID), ("DE000000001", None)])
-def test_a_vendor_is_created_once(adapter, tax_id, saved):
+def test_a_bill_that_odoo_refuses_is_known_not_to_be_saved(adapter, odoo):
+    vendor = odoo.add_vendor(NAME)
+    (request,) = adapter.plan(change(None, None, "112.00"))
+    odoo.call("res.partner", "unlink", ids=[vendor])
+    response = adapter.send(uuid.uuid4().hex, request, FILE, None)
+    assert (response.reply, "has been deleted" in response.detail, odoo.bills()) == (Reply.REFUSED, True, [])
+
+
+@pytest.mark.parametrize("tax_id", [TAX_ID, None])
+def test_a_vendor_is_created_once(adapter, tax_id):
     first, second = (adapter.vendors.create(SUPPLIER, tax_id) for _ in range(2))
-    assert (first.tax_id, second, adapter.vendors.search("müller papier")) == (saved, first, [first])
+    assert (first.tax_id, second, adapter.vendors.search("müller papier")) == (tax_id, first, [first])
 
 
 @pytest.mark.parametrize(
@@ -76,6 +84,7 @@ def test_a_vendor_is_created_once(adapter, tax_id, saved):
         ((None, None, "112.00"), "12%", [(1, 100, "12%")]),
         ((None, "20.00", "120.00"), None, [(1, 100, "20%")]),
         (("100.00", "20.00", "125.50"), None, [(1, 100, "20%"), (1, 5.5)]),
+        (("100.00", "9.88", "109.88"), "None", [(1, 100), (1, 9.88)]),
         (("150.00", "26.00", "176.00"), "20%; 12%", [(1, 100, "20%"), (1, 50, "12%")]),
     ],
 )

@@ -54,12 +54,12 @@ def net_lines(invoice: Invoice) -> list[BillLine]:
 
 
 def taxed_lines(invoice: Invoice, taxes: Sequence[Tax], unit: Decimal) -> list[BillLine]:
-    """With two taxes of which neither fits, the net is divided so that the two give the invoice's tax."""
+    """With no tax, the invoice's is an expense. With two of which neither fits, the net is divided between them."""
     assert invoice.total is not None
-    if not taxes:
-        return net_lines(invoice)
-    chosen = next((each for each in taxes if fits(each, invoice, unit)), None)
     sums = net_and_tax(invoice)
+    if not taxes:
+        return [*net_lines(invoice), *([BillLine("Tax", Decimal(1), sums[1])] if sums and sums[1] else [])]
+    chosen = next((each for each in taxes if fits(each, invoice, unit)), None)
     if sums is None:
         return [_gross(invoice, taxes[0], invoice.total, unit)]
     net, tax = sums

@@ -13,6 +13,7 @@ from billtray.tracker.odoo.api import OdooApi, Record
 from billtray.tracker.odoo.vendors import OdooVendors
 
 MOVE_TYPES = {DocumentType.INVOICE: "in_invoice", DocumentType.CREDIT_NOTE: "in_refund"}
+_NO_TAX = "none"  # as a tax code, for a tax that cannot be reclaimed
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class Draft:
     values: dict[str, Any]  # for account.move/create
     currency: str
     total: Decimal
-    tax: Decimal | None  # None if the invoice does not give it
+    tax: Decimal | None  # None if the invoice does not give it, or it is booked as an expense
     slack: Decimal  # by which rounding may move the tax
 
 
@@ -53,7 +54,7 @@ def draft_of(api: OdooApi, change: Book) -> Draft | Hold:
     }
     if invoice.due_date:  # the vendor's payment terms would overrule it
         values |= {"invoice_date_due": as_text(invoice.due_date), "invoice_payment_term_id": False}
-    sums = net_and_tax(invoice)
+    sums = net_and_tax(invoice) if taxes else None
     return Draft(values, invoice.currency, invoice.total, sums[1] if sums else None, rounding_slack(invoice, unit))
 
 
@@ -91,6 +92,8 @@ def account_id(api: OdooApi, code: str) -> int:
 
 
 def named_taxes(api: OdooApi, tax_code: str) -> list[Tax]:
+    if tax_code.casefold() == _NO_TAX:
+        return []
     known, taxes = _purchase_taxes(api), []
     for name in (each.strip() for each in tax_code.split(";")):
         found = next((each for each in known if each.name.casefold() == name.casefold()), None)
@@ -111,13 +114,13 @@ def _fitting_tax(api: OdooApi, invoice: Invoice, unit: Decimal) -> list[Tax]:
     fitting = [each for each in fitting if each.id == default] or fitting
     if len(fitting) == 1:
         return fitting
-    rate = f"{tax / net * 100:.1f}".removesuffix(".0") + "%" if net else "that size"
+    rate = f"{tax / net * 100:.2f}".rstrip("0").rstrip(".") + "%" if net else "that size"
     if fitting:
         names = ", ".join(each.name for each in fitting)
         raise _Lacking(f"Odoo has several purchase taxes of {rate}: {names}. Set one as the supplier's tax code.")
     raise _Lacking(
-        f"Odoo has no purchase tax of {rate}, which {as_text(tax)} on {as_text(net)} is. Create it there; or, if the "
-        "invoice has two rates, give both taxes as the supplier's tax code, with ; between."
+        f"Odoo has no purchase tax of {rate}, which {as_text(tax)} on {as_text(net)} is. Create it there, or set the "
+        f"supplier's tax code: two taxes with ; between for two rates, or {_NO_TAX} to book the tax as an expense."
     )
 
 

@@ -42,15 +42,13 @@ class OdooVendors:
         return list(dict.fromkeys([*self._with_tax_id(text), *self._sharing_a_word(text)]))[:_MOST_OFFERED]
 
     def create(self, supplier: Supplier, tax_id: str | None) -> Vendor:
-        """Returns the one that Odoo has, if an earlier try was saved. A tax id that Odoo refuses is left out."""
+        """Returns the one that Odoo has, if an earlier try was saved."""
         if len(found := self.of(supplier, tax_id, None)) == 1:
             return found[0]
         values = {"name": supplier.name, "is_company": True, "supplier_rank": 1, "vat": tax_id or False}
         try:
             (vendor_id,) = self._api.change("res.partner", "create", vals_list=[values])
         except Rejected as objection:
-            if tax_id:
-                return self.create(Supplier(supplier.id, supplier.name), None)
             raise Refused(f"Odoo refuses the vendor {supplier.name}: {objection}. Create it there.") from None
         except NoReply as error:
             raise down(f"Odoo did not confirm the new vendor: {error}. Try again; it is not created twice.") from None
