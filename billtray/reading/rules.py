@@ -27,6 +27,8 @@ def read_layout(content: Content, context: Context, policy: ReadingPolicy, answe
     if answer:
         findings, doubts = with_answer(findings, content, context, policy, answer)
     doubts += filter(None, (doubt_about(name, findings.options[name], policy) for name in REQUIRED_FIELDS))
+    if all(doubt.field != Field.SUPPLIER for doubt in doubts) and (seller := findings.own_seller):
+        doubts.append(Doubt(Reason.UNSURE_SUPPLIER, f"The seller seems to be {seller}, which is you.", Field.SUPPLIER))
     chosen = {name: best for name, options in findings.options.items() if (best := options.best)}
     invoice = _invoice(findings, chosen, answer)
     if invoice.document_type == DocumentType.OTHER and all(doubt.field != Field.DOCUMENT_TYPE for doubt in doubts):

@@ -2,7 +2,7 @@
 
 from billtray.domain.content import Content
 from billtray.domain.invoice import DocumentType, Field, number_key
-from billtray.domain.names import related
+from billtray.domain.names import name_key, plain_words, related
 from billtray.domain.policy import ReadingPolicy
 from billtray.domain.reading import Context, Lesson
 from billtray.domain.reasons import Reason
@@ -21,8 +21,10 @@ from billtray.reading.layout.sheet import Span
 from billtray.reading.layout.supplier import SupplierFinder
 from billtray.reading.layout.titles import find_titles
 from billtray.reading.layout.total import Totals
+from billtray.reading.layout.verdict import doubt_about
 from billtray.reading.layout.whereabouts import Whereabouts
 from billtray.reading.layout.witnesses import Witnesses
+from billtray.reading.vocabulary.tags import Tag
 
 TAUGHT = declare("lesson", "taught", +8, "it stands where it stood on this supplier's confirmed invoice")
 HEADED_ALIKE = declare("lesson", "headed_alike", +5, "it is headed like this supplier's confirmed invoice")
@@ -37,6 +39,7 @@ class Findings:
         self.document = document = Document(content)
         self._witnesses = witnesses = witnesses or Witnesses(content)
         self.parties = Parties(document, [*policy.own_names, *our_names(context.suppliers)])
+        self._context, self._policy = context, policy
         self._find_supplier(context)
         known, supplier = self._known, self.finder.options.best
         self._lessons = {lesson.field: lesson for lesson in known.lessons} if known else {}
@@ -88,8 +91,34 @@ class Findings:
     @property
     def customer(self) -> str | None:
         """Whom it bills, where a label or one of our names says so and that is not the supplier."""
-        name, supplier = self.parties.billed, self.finder.options.best
+        name, supplier = self.parties.billed or self._stranger_addressed(), self.finder.options.best
         return None if name is None or (supplier and related(name, supplier.value)) else name
+
+    def _stranger_addressed(self) -> str | None:
+        """On a document that nowhere names us, the one party with an address besides the supplier."""
+        if not self._policy.own_names:
+            return None
+        letters = "".join(plain_words(self.document.text))
+        if any(name_key(own) in letters for own in self._policy.own_names):
+            return None
+        others = [party for party in self.parties.all if party is not self.finder.best_party]
+        addressed = [party for party in others if party.is_customer] or [
+            party
+            for party in others
+            if any(each.has_address and not self.parties.in_foot(each.name.cell) for each in party.mentions)
+        ]
+        return addressed[0].name.text if len(addressed) == 1 else None
+
+    @property
+    def own_seller(self) -> str | None:
+        """The name of ours that would surely be the supplier if it were anybody else's, as on a sales invoice."""
+        ours = [party for party in self.parties.all if self.parties.is_own(party.name.text)]
+        is_billed = any(mention.is_as(Tag.CUSTOMER) for party in ours for mention in party.mentions)
+        if self._known or is_billed or not (ours and self._policy.own_names):
+            return None
+        options = SupplierFinder(self.document, Parties(self.document, ()), self._context).options
+        is_sure = doubt_about(Field.SUPPLIER, options, self._policy) is None
+        return options.best.value if is_sure and options.best and self.parties.is_own(options.best.value) else None
 
     def _find_supplier(self, context: Context) -> None:
         document, parties = self.document, self.parties

@@ -170,3 +170,28 @@ def test_whom_several_suppliers_have_billed_is_us():
 def test_the_customer_is_whom_it_bills_and_not_where_it_delivers():
     reading = read(f"Acme Tools Ltd\n{FACTS}\nShip to:\t\tBill to:\nDock Stores Ltd\t\tBrill Foods Ltd")
     assert reading.invoice.customer == "Brill Foods Ltd"
+
+
+LETTER = """
+Harbour Tools Ltd
+4 Quay Street
+Bristol BS1 4DJ
+
+Meadow Bakery Ltd
+9 Mill Lane
+Leeds LS1 5AB
+"""
+
+
+@pytest.mark.parametrize(
+    ("own_names", "customer"),
+    [([], None), (["Buyer Ltd"], "Meadow Bakery Ltd"), (["Meadow Bakery"], "Meadow Bakery Ltd")],
+)
+def test_an_address_without_a_label_is_the_customers_where_we_are_not_named(own_names, customer):
+    assert read(f"{LETTER}\n{FACTS}", own_names=own_names).invoice.customer == customer
+
+
+def test_our_own_letterhead_does_not_make_the_customer_a_sure_supplier():
+    text = f"{LETTER}\n{FACTS}\nHarbour Tools Ltd, VAT no. GB980780684, www.harbourtools.example"
+    assert read(text).invoice.supplier == "Harbour Tools Ltd"
+    assert not read(text, own_names=["Harbour Tools Ltd"]).is_certain(Field.SUPPLIER)

@@ -22,3 +22,13 @@ def test_a_vendor_is_picked_or_created_in_odoo_and_the_suppliers_invoices_go_on(
 def test_codes_are_imported_from_a_file(ana):
     file = (io.BytesIO(b"supplier,expense_account\n<b>Acme</b>,6200\n"), "codes.csv")
     assert ana.open("/suppliers/codes").press("Import", file=file).texts("td") == ["<b>Acme</b>", "6200", "–", "–"]
+
+
+def test_an_invoice_in_another_name_is_accepted_only_with_a_statement(office, request):
+    office.configure(companies={"main": {"names": "Example Studios Ltd"}})
+    ana = request.getfixturevalue("ana")
+    office.receive(invoice_pdf("A-1"))
+    assert "made out to another name" in ana.open("/cases/1").press("Accept it for Example Studios Ltd").refusal
+    ana.press("Accept it for Example Studios Ltd", stated="not_our_invoice")
+    office.sweep()
+    assert office.register() == [("A-1", "120.00")]
