@@ -4,6 +4,7 @@ import io
 import re
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lxml import etree
 from PIL import Image, ImageOps
@@ -26,7 +27,7 @@ _LEGIBLE_SHARE = 0.45  # of the letters are in confident words when a page is th
 
 
 def read_page(image: Image.Image, engines: Engines, seconds: float) -> Page:
-    """Reads the page with each engine that is installed, and marks the words on which two agree."""
+    """Reads the page with Tesseract, or failing that with RapidOCR."""
     deadline = time.monotonic() + seconds
     grey = image.convert("L")
     tried = []
@@ -44,9 +45,14 @@ def read_page(image: Image.Image, engines: Engines, seconds: float) -> Page:
         smaller = ImageOps.scale(pictures.cleaned(picture), _SECOND_SCALE)
         words = better_of(words, _by_tesseract(smaller, engines, _BLOCK, deadline))
         words = [word for word in words if word.confidence >= _NOISE or not word.text.isalpha()]
-        if engines.rapid:
-            words = compared(rapid.words(picture, _scale(picture)), words)
     return Page(*pictures.size_in_points(picture), _in_reading_order(words), turned)
+
+
+def read_again(image: Image.Image, page: Page) -> Page:
+    """Reads with RapidOCR the page that Tesseract has read, and marks the words on which both agree."""
+    picture = pictures.straighten(pictures.turn(image.convert("L"), page.turned))
+    words = compared(rapid.words(picture, _scale(picture)), list(page.words))
+    return replace(page, words=_in_reading_order(words))
 
 
 def read_strip(image: Image.Image, scale: float, engines: Engines, seconds: float) -> list[Word]:

@@ -44,6 +44,9 @@ class Reader:
         pages = list(content.pages)
         for index in scans:  # a call for each, so that each page has the whole time-out
             page = self._worker.run(tasks.ocr_page, data, index, engines, self._policy)
+            if engines.tesseract and engines.rapid:
+                with suppress(Crashed):  # on a slow or small machine, one engine's reading still stands
+                    page = self._worker.run(tasks.ocr_page_again, data, index, page, self._policy)
             if page.words:
                 pages[index] = page
         if scans:

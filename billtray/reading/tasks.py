@@ -83,6 +83,13 @@ def ocr_page(data: bytes, index: int, engines: Engines, policy: ReadingPolicy) -
     return ocr.read_page(image, engines, policy.timeout.total_seconds() * _TESSERACT_SHARE)
 
 
+def ocr_page_again(data: bytes, index: int, page: Page, policy: ReadingPolicy) -> Page:
+    from billtray.reading import ocr
+
+    with closing(open_document(data, policy)) as document:
+        return ocr.read_again(document.render(index, ocr.SHORT_SIDE), page)
+
+
 def question(
     data: bytes | None, content: Content, reading: Reading, policy: ReadingPolicy, everything: bool
 ) -> Question | None:

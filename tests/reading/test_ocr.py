@@ -72,6 +72,16 @@ def test_either_engine_reads_alone(tesseract, engine):
     assert (reading.sure, reading.invoice.invoice_number, reading.invoice.total) == (True, "HT-20417", 1500)
 
 
+def test_the_first_engines_reading_stands_if_the_second_runs_out_of_time(file_reader, tesseract, monkeypatch):
+    def run(task, *given, original=file_reader._worker.run):
+        if task.__name__ == "ocr_page_again":
+            raise Crashed("Reading took longer than 60 seconds.")
+        return original(task, *given)
+
+    monkeypatch.setattr(file_reader._worker, "run", run)
+    assert file_reader.ocr(scan_of(printed()), CONTEXT)[1].invoice.total == 1500
+
+
 def test_a_text_layer_of_gibberish_goes_to_ocr(file_reader):
     def garbled(text):
         return text.translate({code: code + 7 - 26 * (code > ord("s")) for code in range(ord("a"), ord("z") + 1)})
