@@ -19,6 +19,7 @@ _MEANINGS = SIGNS | WEAK_SIGNS
 _ANY_SIGN = re.compile(sign_pattern(_MEANINGS.keys() - {"P", "R", "S/", "S/.", "DH", "BD"}))
 _OF_MONEY = (Tag.CURRENCY, Tag.AMOUNT, Tag.TOTAL, Tag.GROSS, Tag.DUE, Tag.NET, Tag.UNIT_PRICE)
 _CODE = re.compile(r"(?<![\w-])(?<!SDN )(?<!SDN\. )[A-Z]{3}(?![\w-])")
+_OFTEN = 3  # printings
 _IN_WORDS = re.compile(r"(?i)\b(?:hundred|thousand|only)\b")
 
 
@@ -107,11 +108,17 @@ def another_is_named(it: _Currency) -> object:
     return it.signs.named and it.code not in it.signs.named and it.code not in it.signs.stated
 
 
-@feature(-3, "only a sentence names it, and the supplier is in {}")
+@feature(-3, "it is named only in passing, and the supplier is in {}")
 def named_in_passing(it: _Currency) -> object:
-    """As in a note on a fee for late payment, or on a rate of exchange."""
-    printings = [span for span, meanings in it.signs.mentions if meanings == (it.code,)]
-    if it.signs.is_exact or it.code in it.signs.stated or not printings or not all(p.cell.is_prose for p in printings):
+    """As in a fee for late payment, a rate of exchange or the name of a bank account."""
+    signs = it.signs
+    printings = [span for span, meanings in signs.mentions if meanings == (it.code,)]
+    if signs.is_exact or it.code in signs.stated or not 0 < len(printings) < _OFTEN:
+        return False
+    if any(" " in each.text and not isinstance(each, Amount) for each in printings):
+        return False  # it is spelled out, as in "payable in Canadian funds"
+    captions = (each.cell for each in printings if not isinstance(each, Amount) and not each.cell.is_prose)
+    if any(cell.row in signs.document.table_heads or cell.has(Tag.TOTAL, Tag.GROSS, Tag.DUE) for cell in captions):
         return False
     country = it.signs.where.supplier
     return country and country.currency != it.code and country.name

@@ -74,6 +74,10 @@ class Sums:
             return f"The tax of {taxes[-1]} is no less than the total of {total}."
         return None
 
+    def holds(self, total: Decimal, tax: Decimal) -> bool:
+        """Whether the net amount is printed, or a printed rate gives this tax on it."""
+        return total - tax in self.printed or any(is_tax_on(tax, total - tax, rate) for rate in self._rates)
+
     def bridges(self, start: Decimal, end: Decimal, *roles: Role) -> bool:
         """Whether amounts with these roles make up the difference between two others."""
         return any(extra and agree(start + extra, end) for extra in signed_sums(self.sizes(*roles)))
@@ -95,8 +99,7 @@ class Sums:
                     yield Sum(net, tax, f"net {net} and tax {tax} add up to it")
         for tax in taxes:
             net = total - tax
-            fits = net in self.printed or any(is_tax_on(tax, net, rate) for rate in self._rates)
-            if fits and tax <= net * _HIGHEST_RATE and self._allows(net, total):
+            if self.holds(total, tax) and tax <= net * _HIGHEST_RATE and self._allows(net, total):
                 yield Sum(net, tax, f"it holds the tax of {tax} on {net}")
         for net in self.nets:
             tax = total - net

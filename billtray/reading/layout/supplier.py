@@ -23,6 +23,7 @@ from billtray.reading.vocabulary.tags import Tag
 _FIRM_MAILBOX = re.compile(
     r"info|hello|conta[ck]t|kontakt|office|sales|support|billing|service|mail|help|team|admin|accounts|finance|invoices?"
 )
+_MAIL_PROVIDER = re.compile(r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|aol|gmx|web|t-online|orange|proton)\.")
 _FORWARDED = re.compile(r"\s*(?:fwd?|wg|tr|rv|enc|doorst|pd|vb|vs|ilt) ?:", re.IGNORECASE)
 
 
@@ -275,8 +276,25 @@ def only_name_at_head(it: _Supplier) -> object:
 
 @feature(+4, "it is the only firm besides the customer")
 def only_firm(it: _Supplier) -> object:
-    named = it.is_firm or it.domains()
+    is_its_host = any(name_key(it.name) in match["host"].replace("-", "") for _, match in it.domains())
+    named = (it.is_firm or is_its_host) and not salesperson(it)
     return named and it.finder.parties.customer_cells and not heads_the_page(it) and it.is_unrivalled
+
+
+@feature(-2.5, "it has no legal form, and the web address {} is another's")
+def another_web_address(it: _Supplier) -> object:
+    """Where the firm's name is only in its logo, a slogan or a person heads the text."""
+    if legal_form_of(it) or seller_label(it) or payee_label(it) or signs(it) or it.domains() or mail_address(it):
+        return False
+    hosts = (m["host"] for _, m in it.finder.domains if _is_firms(m) and not _MAIL_PROVIDER.match(m["host"]))
+    return next(hosts, None)
+
+
+@feature(-3, "it has a word of an address")
+def street_word(it: _Supplier) -> object:
+    name = it.party.name
+    in_name = any(each.overlaps(name) and each.end == name.end and each.means(Tag.STREET) for each in name.cell.labels)
+    return in_name and not legal_form_of(it) and not large_type(it) and not it.domains()
 
 
 @feature(+1.5, "the customer is another")

@@ -20,6 +20,7 @@ from billtray.reading.layout.sums import Sum, Sums
 from billtray.reading.vocabulary.tags import Tag
 
 _PAGE_COUNT = re.compile(r"(?:Page|Seite|P[aá]gina|Stron?a|Strana|Sida|Side|Oldal):? \d ?(?:/|[a-z]{1,3}) ?(\d)\b")
+_TAX_ROUNDING = Decimal("0.02")
 _ONE_GROUP = re.compile(r"\D*\d{1,3}([.,])\d{3}[^\d]*")
 
 
@@ -90,6 +91,8 @@ class TotalChecks:
         is_taxed = self._sums.taxes or ((found := self._firm.get(size)) and found.tax)
         if not is_taxed and not document.labels(Tag.NO_TAX) and (note := self._tax_on_top()):
             yield f"It says {quoted(note.text)}, and no tax was found."
+        if roles.isdisjoint((Role.GROSS, Role.DUE)) and (tax := self._tax_below(amount)):
+            yield f"The tax of {tax} seems to come on top of {size}."
         for rival, its_sum in self._firm.items():
             if rival in (0, size) or (amount is self._taught and its_sum is None):
                 continue
@@ -149,6 +152,16 @@ class TotalChecks:
                 return cell
         signed = (label.cell for label in document.labels(Tag.TAX) if label.before.rstrip().endswith("+"))
         return next(signed, None)
+
+    def _tax_below(self, amount: Amount) -> Decimal | None:
+        """A tax just under the amount, if it is a round share of it and nothing shows it to be included."""
+        size = abs(amount.value)
+        last = max((each.amount.cell.row for each in self._figures if each.size == size), default=amount.cell.row)
+        below = [each.size for each in self._figures if each.role == Role.TAX and 0 < each.amount.cell.row - last <= 5]
+        if not size or not (tax := sum(below, Decimal(0))) or self._sums.holds(size, tax):
+            return None
+        rate = round(tax / size * 200) / Decimal(2)
+        return tax if rate and abs(size * rate / 100 - tax) <= _TAX_ROUNDING else None
 
     def _larger_near(self, amount: Amount, explained: bool) -> Amount | None:
         """The real total may follow under a label that the vocabulary lacks, or precede a part that is due now."""

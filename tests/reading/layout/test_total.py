@@ -140,6 +140,7 @@ def test_net_and_tax_are_those_that_give_the_total():
         ("GSTIN: 36AABCU9603R1ZO\nTotal: R 120.00", {}, None),
         ("Dayton, OH 45402\nWire desk CAD\nTotal: $120.00", {}, None),
         ("Zurich, Switzerland\nTotal: 120.00\nA fee of 40 € is added if you pay later than agreed", {}, None),
+        ("Toronto ON M5V 2T6\nTotal: $120.00\nEquivalent: USD 88.00", {}, None),
         ("Total: 120.00\nAccounts in EUR and USD", {}, None),
     ],
 )
