@@ -1,3 +1,4 @@
+import codecs
 import io
 import os
 from contextlib import closing
@@ -84,7 +85,7 @@ def test_the_first_engines_reading_stands_if_the_second_runs_out_of_time(file_re
 
 def test_a_text_layer_of_gibberish_goes_to_ocr(file_reader):
     def garbled(text):
-        return text.translate({code: code + 7 - 26 * (code > ord("s")) for code in range(ord("a"), ord("z") + 1)})
+        return codecs.encode(text, "rot13")
 
     lines = [garbled(line if isinstance(line, str) else " ".join(line)) for line in invoice_lines()]
     assert file_reader.read(printed(lines), CONTEXT)[0].needs_ocr
