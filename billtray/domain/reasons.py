@@ -138,7 +138,7 @@ class Reason(StrEnum):
     MISSING_IN_TRACKER = (
         "missing_in_tracker",
         "An account, a tax or a currency is missing",
-        "Add it in the tracker, or correct the supplier's codes. The invoice then goes on by itself.",
+        "Once that is mended, the invoice goes on by itself.",
     )
     TRACKER_DIFFERS = (
         "tracker_differs",

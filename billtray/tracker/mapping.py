@@ -50,7 +50,9 @@ def lacking_codes(change: Book, settings: TrackerSettings) -> Hold | None:
     if not lacking:
         return None
     named = " and no ".join(name.replace("_", " ") for name in lacking)
-    return Hold(Reason.MISSING_IN_TRACKER, f"{change.supplier.name} has no {named}, which tracker.fields sends.")
+    return Hold(
+        Reason.MISSING_IN_TRACKER, f"{change.supplier.name} has no {named}, which tracker.fields sends. Set its codes."
+    )
 
 
 def _signed(invoice: Invoice, amount: Decimal | None) -> str | None:

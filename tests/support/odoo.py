@@ -90,6 +90,12 @@ class Odoo:
         form = self.call("account.payment.register", "create", vals_list=[{"payment_date": str(day)}], context=context)
         self.call("account.payment.register", "action_create_payments", ids=form, context=context)
 
+    def set_off(self, refund, bill):
+        self.call("account.move", "action_post", ids=[bill["id"], refund["id"]])
+        owed = [["move_id", "=", refund["id"]], ["display_type", "=", "payment_term"]]
+        (line,) = self.search("account.move.line", owed, "name")
+        self.call("account.move", "js_assign_outstanding_line", ids=[bill["id"]], line_id=line["id"])
+
     def take_payment_off(self, bill):
         lines = self.search("account.move.line", [["move_id", "=", bill["id"]]], "name")
         self.call("account.move.line", "remove_move_reconcile", ids=[each["id"] for each in lines])

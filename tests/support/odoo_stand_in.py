@@ -98,6 +98,7 @@ class Books:
                 taxed[tax] += amount * Decimal(str(self.tables["account.tax"][tax]["amount"])) / 100
         for amount in filter(None, taxed.values()):
             self.add("account.move.line", move_id=bill["id"], display_type="tax", amount_currency=sign * _cents(amount))
+        self.add("account.move.line", move_id=bill["id"], display_type="payment_term")
         return self._add_up(bill)["id"]
 
     def _add_up(self, bill):
@@ -129,6 +130,13 @@ class Books:
         widget = {"content": [{"date": self.tables[model][ids[0]]["payment_date"]}]}
         paid = {"payment_state": "paid", "invoice_payments_widget": widget}
         self.write("account.move", context, context["active_ids"], paid)
+
+    def js_assign_outstanding_line(self, model, context, ids, line_id):
+        refund, widget = self.tables["account.move.line"][line_id]["move_id"], {"date": "2026-01-01", "move_id": ids[0]}
+        self.write(model, context, ids, {"payment_state": "partial"})
+        self.write(
+            model, context, [refund], {"payment_state": "paid", "invoice_payments_widget": {"content": [widget]}}
+        )
 
     def remove_move_reconcile(self, model, context, ids):
         bills = [self.tables[model][each]["move_id"] for each in ids]

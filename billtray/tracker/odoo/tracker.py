@@ -33,6 +33,7 @@ _FIELDS = (
 )
 _STANDING = ["state", "!=", "cancel"]
 _PAID = ("paid", "in_payment", "reversed")
+_OF_PAYMENT = ("ref", "move_type", "invoice_payments_widget", "write_date")
 _BILLS_A_CALL = 500
 
 
@@ -113,10 +114,17 @@ class OdooTracker:
         paid, ids = {}, iter(by_bill)
         while some := list(islice(ids, _BILLS_A_CALL)):
             wanted = [["id", "in", some], ["payment_state", "in", _PAID], _STANDING]
-            for bill in self._api.search("account.move", wanted, "ref", "invoice_payments_widget", "write_date"):
-                if _is_booking(bill, booking := by_bill[bill["id"]]):
+            for bill in self._api.search("account.move", wanted, *_OF_PAYMENT):
+                if _is_booking(bill, booking := by_bill[bill["id"]]) and not self._lowers_an_open_bill(bill):
                     paid[booking.case_id] = _paid_on(bill)
         return paid
+
+    def _lowers_an_open_bill(self, bill: Record) -> bool:
+        """Odoo calls a refund paid once it is set against a bill. Here it must count until that bill is paid too."""
+        if bill["move_type"] != "in_refund":
+            return False
+        against = [each["move_id"] for each in _payments_of(bill)]
+        return bool(self._bills(["id", "in", against], ["payment_state", "=", "partial"]))
 
     def _bills(self, *domain: Any) -> list[Record]:
         return self._api.search("account.move", [["move_type", "in", list(_KINDS)], *domain], *_FIELDS, order="id")
@@ -185,10 +193,13 @@ def _amount(number: object) -> Decimal:
     return with_cents(round(Decimal(str(number)), 4))
 
 
+def _payments_of(bill: Record) -> list[Record]:
+    return list((bill["invoice_payments_widget"] or {}).get("content", []))
+
+
 def _paid_on(bill: Record) -> date:
     """The day of its last payment. One that is registered and not yet in the ledger has none, so the bill's counts."""
-    payments = (bill["invoice_payments_widget"] or {}).get("content", [])
-    days = [each["date"] for each in payments if not each.get("is_exchange")]
+    days = [each["date"] for each in _payments_of(bill) if not each.get("is_exchange")]
     return date.fromisoformat(max(days, default=bill["write_date"])[:10])
 
 

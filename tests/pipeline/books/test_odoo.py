@@ -100,6 +100,13 @@ def test_a_lost_message_leaves_one_finished_bill_whatever_odoo_calls_the_vendor(
     assert odoo.calls.count(CREATE) == creates
 
 
+def test_a_refund_that_is_set_against_a_bill_in_odoo_still_lowers_what_is_due(books, odoo):
+    books.receive(invoice_pdf("A-1"), invoice_pdf("C-1", "24.00", title="Credit note", more=["Credit for invoice A-1"]))
+    odoo.set_off(*reversed(odoo.bills()))
+    books.sweep()
+    assert [each["amount"] for each in books.json("due")] == ["96.00"]
+
+
 def test_a_void_cancels_and_an_amendment_replaces(books, odoo):
     books.receive(invoice_pdf("A-1"), invoice_pdf("A-2", "60.00"))
     odoo.faults[CANCEL] = [LOSE_REPLY]
