@@ -108,8 +108,8 @@ def _with_spaces(word: Word, rivals: list[Word]) -> list[Word]:
 
 
 def _letters(text: str) -> str:
-    """What two engines must agree on: letters, digits and currency signs, without case or accents."""
-    return re.sub(r"[^\w€$£¥₹₱]|_", "", fold(text))
+    """What two engines must agree on: letters, digits, currency signs and where a figure has its marks."""
+    return re.sub(r"(?!(?<=\d)\.\d)[^\w€$£¥₹₱]|_", "", fold(text).replace(",", "."))
 
 
 def better_of(first: list[Word], second: list[Word]) -> list[Word]:

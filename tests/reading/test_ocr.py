@@ -162,3 +162,4 @@ def test_a_word_is_confirmed_only_where_both_engines_read_it_alike():
 
     same, disputed, alone = compared(row("Total", "150.00", "EUR"), row("Total", "750.00"))
     assert same.confidence == AGREED > alone.confidence > disputed.confidence
+    assert compared(row("15000"), row("150.00"))[0].confidence < AGREED

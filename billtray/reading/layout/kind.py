@@ -220,6 +220,7 @@ def _rival_words(page: _Headings) -> Iterator[Span]:
             title.kind == Tag.CITED and title.alone and page.leads(title) and _outranks(title, page, size)
         ):
             yield title.label
+    yield from (title.label for title in page.others if main and _is_subtitle(document, title, main))
     if main and page.statement and not page.alone and not document.labels(Tag.PERIOD):
         yield page.statement.label
     # An invoice's small print speaks of reminders too, but further down.
@@ -227,6 +228,16 @@ def _rival_words(page: _Headings) -> Iterator[Span]:
     early = (label for label in document.labels(Tag.FOLLOW_UP, Tag.NOT_INVOICE) if label.cell.row < body_end)
     follow_ups = [label for label in early if label.phrase != ("draft",) or not document.is_item(label.cell)]
     yield from (each for each in (*document.labels(Tag.DISCLAIMER), *follow_ups) if each.cell.page == page.first_page)
+
+
+def _is_subtitle(document: Document, title: Title, main: Title) -> bool:
+    """A word such as "Pro forma" just under the title, as against the caption of a pro forma's number."""
+    cell = title.label.cell
+    values = (cell, document.right_of(cell), document.below(title.label, 1))
+    is_caption = cell.text.endswith(":") or any(
+        each in document.with_digits and (each is cell or not each.labels) for each in values if each
+    )
+    return title.kind == Tag.NOT_INVOICE and 0 <= cell.row - main.label.cell.row <= 2 and not is_caption
 
 
 def _void_stamp(document: Document) -> str | None:
@@ -251,7 +262,8 @@ def _unknown_heading(page: _Headings, main: Title) -> Cell | None:
             continue
         names_paper = len(cell.words) <= 6 and (cell.opens_with(Tag.STATEMENT, Tag.CITED) or cell.has(*CREDITS))
         large = cell.height > _MUCH_LARGER * document.line_height and not document.is_pictured(cell.span())
-        is_title = large and len(cell.words) <= 2 and len(cell.text) > 4 and not cell.labels and not page.alone
+        is_known = cell.has(*BILLS, Tag.SUPPLIER, Tag.CUSTOMER, Tag.NOT_A_NAME, Tag.ORNAMENT)
+        is_title = large and len(cell.words) <= 3 and len(cell.text) > 4 and not is_known and not page.alone
         if (names_paper or (is_title and not related(cell.text, page.supplier))) and not legal_form(cell.span()):
             return cell
     for label in document.labels(Tag.REFUND):

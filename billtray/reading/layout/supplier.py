@@ -286,6 +286,8 @@ def another_web_address(it: _Supplier) -> object:
     """Where the firm's name is only in its logo, a slogan or a person heads the text."""
     if legal_form_of(it) or seller_label(it) or payee_label(it) or signs(it) or it.domains() or mail_address(it):
         return False
+    if not it.is_unrivalled:
+        return False  # it would hand the lead to a rival, for which the address speaks no more
     hosts = (m["host"] for _, m in it.finder.domains if _is_firms(m) and not _MAIL_PROVIDER.match(m["host"]))
     return next(hosts, None)
 

@@ -136,3 +136,22 @@ def test_a_document_without_words_doubts_every_field(content, reason, says):
     assert reasons(reading) == {reason}
     assert tuple(doubt.field for doubt in reading.doubts) == REQUIRED_FIELDS
     assert says in reading.doubts[0].detail
+
+
+@pytest.mark.parametrize(
+    ("head", "note"),
+    [
+        ("# INVOICE\nPro forma", ""),
+        ("# RECHNUNG\nLetzte Mahnung", ""),
+        ("# Performa Invoice", ""),
+        ("# Quotation / Invoice", ""),
+        ("# Payment Request", ""),
+        ("# Invoice", "This quotation is valid for 30 days."),
+        ("# Invoice", "For customs purposes only."),
+        ("# Invoice\n# VOID", ""),
+    ],
+)
+def test_a_paper_that_borrows_an_invoices_form_is_never_sure(head, note):
+    text = "Acme Tools Ltd\n{}\nInvoice no: 881\nDate: 2026-03-04\nTotal: 120.00 EUR\n{}"
+    assert read(text.format("# Invoice", "")).sure
+    assert not read(text.format(head, note)).sure
