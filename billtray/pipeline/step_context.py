@@ -15,6 +15,7 @@ from billtray.domain.queue import Mail, MailFile, Task
 from billtray.domain.reading import Context
 from billtray.domain.steps import Step
 from billtray.pipeline.adapters import Adapters
+from billtray.pipeline.books.pace import Pace
 from billtray.pipeline.circuit_breaker import CircuitBreaker
 from billtray.pipeline.mail import outcomes
 from billtray.store import documents, mail_files, mails, suppliers, tasks
@@ -54,12 +55,16 @@ class StepContext(ExitStack):
     Leaving the context on an exception rolls back what was not committed.
     """
 
-    def __init__(self, adapters: Adapters, task: Task, sweep_start: datetime | None, model_url: str | None) -> None:
+    def __init__(
+        self, adapters: Adapters, task: Task, sweep_start: datetime | None, model_url: str | None, pace: Pace
+    ) -> None:
         super().__init__()
         self.adapters = adapters
         self.task = task
         self.breaker = CircuitBreaker(adapters, sweep_start)
         self.model_url = model_url
+        self.pace = pace
+        self._sweep_start = sweep_start
         self._db: Connection | None = None
 
     def turn_to(self, company: str | None) -> None:
@@ -87,12 +92,15 @@ class StepContext(ExitStack):
         self.close()
 
     def finish(self, result: Result) -> Task | None:
-        """Commit, and move the task on. Returns it if the same worker may go straight on with it."""
+        """Commit, and move the task on. Returns it, or its mail's next, if this worker goes straight on with it."""
         task, following = self.task, None
         if isinstance(result, Next):
             following = tasks.advance(self.db, task, result.step, is_long=result.is_long)
         elif isinstance(result, Done):
             tasks.finish(self.db, task)
+            if task.step in (Step.UNPACK, Step.CHECKS):
+                left_alone = [Step.POST] if self.pace.is_parallel else []
+                following = tasks.pass_claim(self.db, task, self._sweep_start, left_alone)
         else:
             strikes = task.strikes if result.strikes is None else result.strikes
             service = result.service and self.breaker.name_of(result.service)

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from sqlalchemy import Connection, exists, func, select
 
 from billtray.domain.books.posts import Post, PostState
-from billtray.domain.cases.case import OPEN
+from billtray.domain.cases.case import OPEN, Case
 from billtray.store.rows import change, delete, insert, records, values_of
-from billtray.store.tables import cases, posts
+from billtray.store.tables import cases, posts, tasks
 
 
 def of_case(db: Connection, case_id: int, *states: PostState) -> list[Post]:
@@ -42,12 +42,14 @@ def others_went_through(db: Connection, post: Post) -> bool:
     return bool(db.scalar(select(exists().where(posts.c.confirmed_at.between(post.first_sent_at, post.sent_at)))))
 
 
-def unanswered(db: Connection, company: str | None) -> int:
-    """How many of the company's posts have had an unknown outcome since its last one was confirmed."""
-    theirs = exists().where(cases.c.id == posts.c.case_id, cases.c.company.is_not_distinct_from(company))
+def unanswered(db: Connection, case: Case) -> int:
+    """How many posts of this case's company have had an unknown outcome since its last one was confirmed."""
+    theirs = exists().where(cases.c.id == posts.c.case_id, cases.c.company.is_not_distinct_from(case.company))
+    on_its_way = exists().where(tasks.c.case_id == posts.c.case_id, tasks.c.case_id != case.id, tasks.c.claim > "")
     # Naming the open cases lets the index on posts.case_id be used.
     is_open = posts.c.case_id.in_(select(cases.c.id).where(cases.c.state.in_(OPEN)))
     unknown = select(func.count()).where(is_open, theirs, posts.c.state.in_([PostState.SENDING, PostState.UNCONFIRMED]))
+    unknown = unknown.where(~on_its_way)
     confirmed = select(posts.c.confirmed_at).where(theirs, posts.c.confirmed_at.is_not(None))
     if last := db.scalar(confirmed.order_by(posts.c.confirmed_at.desc()).limit(1)):
         unknown = unknown.where(posts.c.sent_at > last)

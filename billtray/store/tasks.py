@@ -15,20 +15,30 @@ from billtray.domain.steps import Lane, Step
 from billtray.store import outages, system_state
 from billtray.store.rows import change, columns_of, delete, insert, records, value_of
 from billtray.store.system_state import StateKey
-from billtray.store.tables import mails, posts, tasks
+from billtray.store.tables import cases, mails, posts, tasks
 
 LEASE = timedelta(minutes=2)  # renewed while its holder lives, however long the step takes
 
 _COLUMNS = columns_of(Task, tasks)
 _UNCLAIMED = {"claim": None, "claimed_at": None, "lease_until": None}
 _CLAIMED = select(*_COLUMNS).where(tasks.c.claim > "")  # unlike IS NOT NULL, this uses the index
+_sent, _its, _theirs = tasks.alias("sent"), cases.alias("its"), cases.alias("theirs")
+_SUPPLIER_IS_BUSY = exists().where(
+    _sent.c.claim > "",
+    _sent.c.step == Step.POST,
+    _sent.c.lease_until >= bindparam("now"),
+    _theirs.c.id == _sent.c.case_id,
+    _its.c.id == tasks.c.case_id,
+    _its.c.supplier_id == _theirs.c.supplier_id,
+)
 _NEXT_DUE = (
     select(tasks.c.id)
     .where(
         tasks.c.lane == bindparam("of_lane"),
         tasks.c.claim.is_(None) | (tasks.c.lease_until < bindparam("now")),
         ~tasks.c.parked,
-        tasks.c.step.not_in(bindparam("paused_steps", expanding=True)),
+        tasks.c.step.not_in(bindparam("left_alone", expanding=True)),
+        (tasks.c.step != Step.POST) | ~_SUPPLIER_IS_BUSY,  # one supplier's posts go in order
         tasks.c.waiting_for.is_(None) | tasks.c.waiting_for.not_in(bindparam("down", expanding=True)),
         or_(
             tasks.c.not_before.is_(None),
@@ -46,6 +56,7 @@ _CLAIM = (
     .where(tasks.c.id == _NEXT_DUE.with_for_update(skip_locked=True).scalar_subquery())
     .returning(*_COLUMNS)
 )
+_CLAIM_IF_OF_MAIL = _CLAIM.where(tasks.c.mail_id == bindparam("of_mail"))
 _ANY_LEFT = select(tasks.c.id).where(~tasks.c.parked | tasks.c.claim.is_not(None)).limit(1)
 _BEING_READ_AGAIN = (
     select(tasks.c.id)
@@ -117,26 +128,36 @@ def _is_reading_again(db: Connection) -> bool:
     return bool(system_state.get(db, StateKey.RESTORED)) or db.scalar(_BEING_READ_AGAIN) is not None
 
 
-def _due(db: Connection, lane: Lane, sweep_start: datetime | None) -> dict[str, object]:
+def _due(db: Connection, lane: Lane, sweep_start: datetime | None, but: Collection[Step]) -> dict[str, object]:
     """A sweep ignores back-off, and tries each task once."""
     paused = lane == Lane.POSTING and (system_state.get(db, StateKey.POSTING_PAUSED) or _is_reading_again(db))
     return {
         "of_lane": lane,
         "now": now(),
-        "paused_steps": [Step.POST, Step.FOLLOW_UP] if paused else [],
+        "left_alone": [*but, Step.POST, Step.FOLLOW_UP] if paused else list(but),
         "down": [name for name, outage in outages.current(db).items() if outage.holds(sweep_start)],
         "back_off_until": None if sweep_start else now(),
         "sweep_start": sweep_start,
     }
 
 
-def any_due(db: Connection, lane: Lane, sweep_start: datetime | None) -> bool:
-    return db.scalar(_NEXT_DUE, _due(db, lane, sweep_start)) is not None
+def any_due(db: Connection, lane: Lane, sweep_start: datetime | None, but: Collection[Step] = ()) -> bool:
+    return db.scalar(_NEXT_DUE, _due(db, lane, sweep_start, but)) is not None
 
 
-def claim(db: Connection, lane: Lane, sweep_start: datetime | None, process: str) -> Task | None:
+def claim(
+    db: Connection, lane: Lane, sweep_start: datetime | None, process: str, but: Collection[Step] = ()
+) -> Task | None:
+    """Takes the lane's oldest task that is due, other than at these steps."""
     values = {"claim": f"{process} {uuid.uuid4().hex}", "claimed_at": now(), "lease_until": now() + LEASE}
-    row = db.execute(_CLAIM, _due(db, lane, sweep_start) | values).first()
+    row = db.execute(_CLAIM, _due(db, lane, sweep_start, but) | values).first()
+    return Task(*row) if row else None
+
+
+def pass_claim(db: Connection, done: Task, sweep_start: datetime | None, but: Collection[Step]) -> Task | None:
+    """Gives a finished task's claim to the lane's next one if that is of the same mail, which saves a commit."""
+    values = {"claim": done.claim, "claimed_at": now(), "lease_until": now() + LEASE, "of_mail": done.mail_id}
+    row = db.execute(_CLAIM_IF_OF_MAIL, _due(db, done.lane, sweep_start, but) | values).first()
     return Task(*row) if row else None
 
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from billtray.domain.errors import ServiceDown, StoreDown
 from billtray.domain.steps import Lane
+from billtray.pipeline.books.pace import SENDERS
 from billtray.pipeline.steps.runner import Runner
 from billtray.store import tasks
 from billtray.wiring import Wiring
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 _LET_GO_AFTER = 5.0  # seconds without being woken, after which worker processes and connections are closed
 _LONGEST_STEP = timedelta(minutes=15)  # beyond what a step's own time-outs add up to
 _MOST_PAGES = 200
+_Work = Callable[[Wiring], set[Lane] | None]
 
 
 class LaneThread(threading.Thread):
@@ -112,13 +114,16 @@ class Workers:
             Lane.MODEL: config.ollama.timeout * 2 if config.ollama else timedelta(),
             Lane.POSTING: max((each.timeout for each in config.trackers), default=timedelta()) * 5,
         }
+        works: list[tuple[Lane, _Work]] = [
+            (lane, partial(runner.work, lane=lane, model_url=url)) for lane, url in self._kinds
+        ]
+        works += [(Lane.POSTING, runner.send)] * (SENDERS if config.trackers else 0)
         self.threads = [
-            LaneThread(lane, wiring, partial(self._work, lane, url), patience=patience[lane])
-            for lane, url in self._kinds
+            LaneThread(lane, wiring, partial(self._do, work), patience=patience[lane]) for lane, work in works
         ]
 
-    def _work(self, lane: Lane, model_url: str | None, wiring: Wiring) -> bool:
-        handed_to = self._runner.work(wiring, lane, model_url)
+    def _do(self, work: _Work, wiring: Wiring) -> bool:
+        handed_to = work(wiring)
         if handed_to is None:
             return False
         self.wake(*handed_to)

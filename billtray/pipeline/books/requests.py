@@ -1,5 +1,6 @@
 """Sending one stored request, and finding out what became of it."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -101,7 +102,7 @@ class Exchange:
         if self._step.breaker.is_held(Service.TRACKER):
             raise ServiceDown(Service.TRACKER, "It is in back-off.")
         with self._step.adapters.store.read() as db:
-            is_in_doubt = posts.unanswered(db, self.case.company) > 0
+            is_in_doubt = posts.unanswered(db, self.case) > 0
         if is_in_doubt:
             self.asking(self.tracker.probe)
 
@@ -120,12 +121,15 @@ class Exchange:
     def send(self, sent: Post) -> Result:
         """`sent` is stored, and counts this request as unknown until the tracker says otherwise."""
         step, answered = self._step, replace(sent, unknowns=sent.unknowns - 1)
+        start = time.monotonic()
         try:
             response = self._weigh(sent, self._request(sent))
         except ServiceDown:
+            step.pace.record(0, saved=False)
             posts.save(step.db, answered) if answered.unknowns else forget_plan(step.db, self.case.id)
             step.commit()
             raise
+        step.pace.record(time.monotonic() - start, saved=response.reply == Reply.SAVED)
         if response.reply == Reply.UNKNOWN:
             step.breaker.failed(Service.TRACKER, Declined(Service.TRACKER, response.detail))
             step.commit(f"outcome unknown: {response.detail}")
@@ -237,7 +241,7 @@ class Exchange:
         """Each try at a failing tracker may cost a person an invoice to check, so the pauses grow fast."""
         step = self._step
         with step.adapters.store.read() as db:
-            outage, unanswered = outages.current(db).get(self._name), posts.unanswered(db, self.case.company)
+            outage, unanswered = outages.current(db).get(self._name), posts.unanswered(db, self.case)
         if outage and (lost := min(unanswered, outage.failures)) > 1:
             pause = step.adapters.config.poll.every * 5 * 4 ** min(lost - 2, 8)
             step.breaker.failed(Service.TRACKER, ServiceDown(Service.TRACKER, outage.message, pause, lost >= STRIKES))

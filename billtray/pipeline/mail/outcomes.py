@@ -38,7 +38,8 @@ def queue_files(
     for sha256, file in new.items():
         mail_file = mail_files.add(db, mail.id, file.filename, sha256)
         if file.media_type != XML:  # that is taken up once the others are read
-            tasks.add(db, Step.KNOWN, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id, wait=wait)
+            step = Step.KNOWN if len(mail_files.of_document(db, sha256)) > 1 else Step.READ
+            tasks.add(db, step, mail.received_at, mail_id=mail.id, delivery_id=mail_file.id, wait=wait)
     mended = [each.filename for each in mail_files.of_mail(db, mail.id) if _is_mended(each)] if found.skipped else []
     for part in found.skipped:
         if (part.filename or "(no name)") in mended:

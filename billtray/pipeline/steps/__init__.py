@@ -1,8 +1,9 @@
 """The way of a mail, with a file for each step.
 
-    unpack -> known -> read -> [ocr] -> lookup -> [model] -> checks -> post
+    unpack -> [known] -> read -> [ocr] -> [lookup] -> [model] -> checks -> post
 
 If no file turns out to be an invoice, `body` queues the mail's own text, which goes the same way from `known` on.
+`known` is for bytes that have come before, and a sure reading skips `lookup` unless there is a database or a model.
 
 The poller stores a queued mail with a task for the first step. A step returns `Next`, `Done` or `Wait`, and `runner`
 commits that with what the step wrote, so a restart resumes there. Every commit also works the mail's label out again

@@ -54,7 +54,8 @@ def _read_with(step: StepContext, reader: Read) -> Result:
         # A new task goes behind those of the mail's other files, so the invoice is booked and not its receipt.
         tasks.add(db, Step.LOOKUP, step.mail.received_at, mail_id=step.mail.id, delivery_id=file.id)
         return Done(summary(file.filename, reading))
-    return Next(Step.LOOKUP, summary(file.filename, reading))
+    can_skip_lookup = reading.sure and not step.adapters.database and not step.adapters.config.ollama
+    return Next(Step.CHECKS if can_skip_lookup else Step.LOOKUP, summary(file.filename, reading))
 
 
 def _is_set_aside(db: Connection, reading: Reading, others: list[MailFile]) -> bool:

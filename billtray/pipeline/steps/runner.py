@@ -3,7 +3,7 @@
 import logging
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 
@@ -18,6 +18,7 @@ from billtray.domain.steps import Lane, Step
 from billtray.pipeline.adapters import Adapters
 from billtray.pipeline.books import posting
 from billtray.pipeline.books.endings import hand_over
+from billtray.pipeline.books.pace import Pace
 from billtray.pipeline.cases.checks import Checks
 from billtray.pipeline.circuit_breaker import CircuitBreaker, model_service
 from billtray.pipeline.mail import outcomes
@@ -51,6 +52,7 @@ class Runner:
         self._store = store
         self._sweep_start = sweep_start
         self._name = uuid.uuid4().hex
+        self._pace = Pace()
         self._alive: Lock | None = None
         self._in_hand: set[str] = set()  # claims
         self._mutex = threading.Lock()  # a claim is in hand from the moment that it is stored
@@ -105,26 +107,39 @@ class Runner:
                 self._store.discard_lock(process)
             return free
 
-    def has_work(self, adapters: Adapters, lane: Lane, model_url: str | None = None) -> bool:
+    def has_work(
+        self, adapters: Adapters, lane: Lane, model_url: str | None = None, but: Collection[Step] = ()
+    ) -> bool:
         if model_url and CircuitBreaker(adapters, self._sweep_start).is_held(model_service(adapters.config, model_url)):
             return False
         with self._store.read() as db:
-            return tasks.any_due(db, lane, self._sweep_start)
+            return tasks.any_due(db, lane, self._sweep_start, but)
 
     def work(self, adapters: Adapters, lane: Lane, model_url: str | None = None) -> set[Lane] | None:
         """Take the lane's oldest task as far as it goes there. Returns the lanes it left work for, or None if idle."""
-        if not self.has_work(adapters, lane, model_url):
+        but = [Step.POST] if self._pace.is_parallel else []
+        # A model server takes one document at a time, and checks go in order, whichever process makes them.
+        lock = f"{lane} {model_url}" if lane in (Lane.MODEL, Lane.POSTING) else None
+        return self._work(adapters, lane, model_url, but, lock)
+
+    def send(self, adapters: Adapters) -> set[Lane] | None:
+        """Like `work`, for one of the threads that take over the posts while those go side by side."""
+        but = [step for step in Step if step != Step.POST]
+        return self._work(adapters, Lane.POSTING, None, but, None) if self._pace.is_parallel else None
+
+    def _work(
+        self, adapters: Adapters, lane: Lane, model_url: str | None, but: Collection[Step], lock: str | None
+    ) -> set[Lane] | None:
+        if not self.has_work(adapters, lane, model_url, but):
             return None
-        # A model server takes one document at a time, and posts go in order, whichever process sends them.
-        alone = lane in (Lane.MODEL, Lane.POSTING)
-        with self._store.lock(f"{lane} {model_url}", wait=False) if alone else nullcontext(True) as ours:
-            task = self._claim(lane) if ours else None
+        with self._store.lock(lock, wait=False) if lock else nullcontext(True) as ours:
+            task = self._claim(lane, but) if ours else None
             if task is None:
                 return None
             claim, mail_id = task.claim, task.mail_id
             try:
                 while task:
-                    task = _run(StepContext(adapters, task, self._sweep_start, model_url))
+                    task = _run(StepContext(adapters, task, self._sweep_start, model_url, self._pace))
             except ClaimLost:
                 log.debug("A task was taken from this worker, and its result was dropped")
             finally:
@@ -138,10 +153,10 @@ class Runner:
         while any(self.work(adapters, lane, model_url if lane == Lane.MODEL else None) is not None for lane in Lane):
             pass
 
-    def _claim(self, lane: Lane) -> Task | None:
+    def _claim(self, lane: Lane, but: Collection[Step]) -> Task | None:
         with self._mutex, self._store.write(exclusive=False) as db:
             self._stay_alive()
-            task = tasks.claim(db, lane, self._sweep_start, self._name)
+            task = tasks.claim(db, lane, self._sweep_start, self._name, but)
             if task and task.claim:
                 self._in_hand.add(task.claim)
             return task
