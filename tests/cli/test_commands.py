@@ -40,7 +40,8 @@ def demo(*arguments):
 def test_the_demo_shows_each_outcome_and_ends_with_the_digest(tmp_path):
     done = demo("--folder", tmp_path / "demo")
     assert done.returncode == 0, done.stderr
-    assert "In all: 3 PROCESSED, 2 REVIEW, 1 DUPLICATE, 1 ERROR, 1 NO-PDF" in done.stdout
+    assert "In all: 4 PROCESSED, 2 REVIEW, 1 DUPLICATE, 1 ERROR, 1 NO-PDF" in done.stdout
+    assert "Case 4 is the receipt of case 3" in done.stdout
     assert done.stdout.index("run review") < done.stdout.index("NEEDS REVIEW (2)")
 
 

@@ -62,7 +62,7 @@ def test_a_sound_installation_is_all_ok_and_is_left_as_it_was(
     lines = doctor(office)
 
     assert [line for line in lines if not line.startswith(("ok", "warn disk"))] == []
-    assert len({line.split()[1] for line in lines}) == 14
+    assert len({line.split()[1] for line in lines}) == 15
     assert has(lines, "ok jobs", "digest", "08:00 Asia/Manila")
     assert has(lines, "ok telegram", f"{CHAT} (On call)")
     assert (tracker.posts, telegram.sent, smtp.mails) == ([], [], [])
