@@ -172,7 +172,7 @@ def test_a_worker_whose_lease_ran_out_can_commit_nothing(office, monkeypatch):
         pass
     office.sweep()
     steps = [each["step"] for each in office.json("mail", "show", 1)["steps"]]
-    assert steps == ["queued", "unpack", "read", "checks", "post", "label"]
+    assert steps == ["queued", "unpack", "read", "checks", "label", "post"]
 
 
 def test_a_full_disk_stops_a_sweep_with_one_line_and_loses_nothing(office, tracker):
