@@ -16,7 +16,7 @@ class ReadingPolicy:
     own_names: tuple[str, ...] = ()
     default_currency: str | None = None
     date_order: DateOrder | None = None
-    min_confidence: float = 0.9
+    min_confidence: float = 0.8
     min_lead: float = 0.1
     pdf_passwords: tuple[str, ...] = field(default=(), repr=False)
     trust_vision: bool = False
@@ -25,3 +25,8 @@ class ReadingPolicy:
     bodies: bool = True
     model_weight: float = 2.0  # in log-odds; too little to break a tie
     ocr_engines: tuple[OcrEngine, ...] = ("tesseract", "rapidocr")
+
+    @property
+    def min_probability(self) -> float:
+        """The probability from which a field is sure. Existing configs rely on 0.8 being careful, so it is 0.9."""
+        return (1 + self.min_confidence) / 2

@@ -72,7 +72,7 @@ def report(results: Sequence[Scored]) -> Iterator[str]:
     yield f"First choice right in every field: {_share(total['first_choice_right'], total['invoices'])} of the invoices"
     yield f"Sure and right: {_share(total['sure_and_right'], total['decidable'])} of the decidable"
     yield f"Sure and wrong: {total['sure_and_wrong']}"
-    yield "Sure and right / sure and wrong, by min_confidence:"
+    yield "Sure and right / sure and wrong, by the probability from which a field is sure:"
     yield f"{'':<16}" + "".join(f"{threshold:>10.2f}" for threshold in THRESHOLDS)
     rows = {name.replace("_", " "): [_field_at(results, name, each) for each in THRESHOLDS] for name in REQUIRED_FIELDS}
     for label, counts in (rows | {"whole invoice": [_at(results, each) for each in THRESHOLDS]}).items():

@@ -29,7 +29,7 @@ def _objection(options: Options, policy: ReadingPolicy) -> Doubt | str | None:
     if best.veto:
         return best.veto
     first, second = options.probability(best), options.probability(others[0]) if others else 0
-    if first < policy.min_confidence or first - second < policy.min_lead:
+    if first < policy.min_probability or first - second < policy.min_lead:
         if second >= _RIVAL:
             return f"It could be {quoted(best.value)} or {quoted(others[0].value)}."
         why = "; ".join(ground.why for ground in best.reasons[:_MOST_REASONS])
