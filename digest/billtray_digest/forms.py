@@ -131,7 +131,7 @@ def as_json(digest: Digest) -> dict[str, list[dict[str, str | None]]]:
     lists: dict[str, list[dict[str, str | None]]] = {name: [] for name in _JSON_LISTS.values()}
     for entry in digest.entries:
         lists[_JSON_LISTS[entry.group]].append(_summary(entry))
-    lists["changes"] = [
+    changes: list[dict[str, str | None]] = [
         {
             **_summary(Entry(Group.PROCESSED, Reason.POSTED, invoice=each.invoice)),
             "reason": each.what.replace(" ", "_"),
@@ -140,7 +140,7 @@ def as_json(digest: Digest) -> dict[str, list[dict[str, str | None]]]:
         }
         for each in digest.changes
     ]
-    return lists
+    return lists | ({"changes": changes} if changes else {})
 
 
 def _csv_row(entry: Entry) -> dict[str, object]:

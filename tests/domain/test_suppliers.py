@@ -5,7 +5,7 @@ import pytest
 from billtray.domain.invoice import Invoice
 from billtray.domain.reading import Supplier
 from billtray.domain.reasons import Reason
-from billtray.domain.suppliers import Identity, identify
+from billtray.domain.suppliers import Identity, account_doubts, identify
 
 NORTHWIND = Supplier(1, "Northwind Traders GmbH", ("NWT",), ("DE123456789",), ("DE02100100100006820101",))
 LUZON = Supplier(2, "Luzon Paper Corp.", tax_ids=("123456780000",))
@@ -74,8 +74,10 @@ def test_clues_that_disagree_are_a_conflict(clues):
 
 def test_a_new_account_is_held_even_beside_the_old_one():
     found = identity("Northwind Traders", None, *NORTHWIND.bank_accounts, "LT121000011101001000")
-    assert (found.supplier, reasons(found)) == (NORTHWIND, [Reason.BANK_ACCOUNT_CHANGED])
-    assert "LT121000011101001000" in found.doubts[0].detail
+    invoice = Invoice(bank_accounts=(*NORTHWIND.bank_accounts, "LT121000011101001000"))
+    (doubt,) = account_doubts(invoice, found.supplier, is_first=False)
+    assert (found.supplier, doubt.reason) == (NORTHWIND, Reason.BANK_ACCOUNT_CHANGED)
+    assert "LT121000011101001000" in doubt.detail
 
 
 def test_sister_companies_are_told_apart_by_tax_id_or_legal_form():
