@@ -8,7 +8,7 @@ def now() -> datetime:
 
 
 def show_time(moment: datetime, zone: tzinfo) -> str:
-    """Always with the zone's name: an abbreviation such as PST means both Manila and Los Angeles."""
+    """The time with its zone's full name, because an abbreviation such as PST has several meanings."""
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M} {zone}"
 
 

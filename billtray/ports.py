@@ -81,7 +81,8 @@ class Tracker(Protocol):
         """Whether it takes a booking out without a person's help."""
 
     def plan(self, change: Book | Reverse) -> list[Request] | ByHand | Hold:
-        """Changes nothing. The first request makes the change; any others follow it, and must be repeatable.
+        """The requests for a change; it calls nothing. The first makes the change, and any others must be
+        repeatable.
 
         A hold says what the tracker lacks for it.
         """

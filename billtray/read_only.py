@@ -22,7 +22,7 @@ class ReadOnlyDatabase:
     seconds: float
 
     def run(self, work: Callable[[psycopg.Connection[Any]], T]) -> T:
-        """Each call has its own connection, so a dead one is never reused. Any failure is ServiceDown."""
+        """Runs the query on a new connection, so that a dead one is never reused. Any failure is ServiceDown."""
         try:
             conninfo_to_dict(self.dsn)
         except psycopg.Error:  # its message would quote the password

@@ -53,7 +53,7 @@ class Wiring:
 
     @classmethod
     def load(cls) -> Self:
-        """What a command starts with."""
+        """Loads the config, and wires the adapters for a command."""
         config = load_config()
         start_logging(config)
         return cls(config)

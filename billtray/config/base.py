@@ -43,7 +43,7 @@ def _zone(value: object) -> ZoneInfo:
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    """A relative path means the same under systemd as in a shell."""
+    """Resolves a relative path against the config's folder, so that it means the same under systemd."""
     folder: Path = (info.context or {}).get("folder", Path.cwd())
     return folder / path.expanduser()
 

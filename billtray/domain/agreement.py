@@ -42,7 +42,7 @@ class Comparison:
 def compare_values(
     row: KnownInvoice, invoice: Invoice, supplier: Supplier | None, number_may_be_misread: bool
 ) -> Comparison:
-    """For an invoice whose values are certain."""
+    """Compares a known invoice with one whose values are certain."""
     return Comparison(
         row,
         invoice,
@@ -107,7 +107,7 @@ def _changes(row: KnownInvoice, invoice: Invoice, currency: str | None) -> tuple
 
 @dataclass(frozen=True, slots=True)
 class TextComparer:
-    """For a reading that may be unsure: where it is, the row's value is sought in the document's words."""
+    """Compares a known invoice with a reading, and seeks each unsure value in the document's words instead."""
 
     reading: Reading
     seen: TextSearch

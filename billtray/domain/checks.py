@@ -18,7 +18,7 @@ _MOST_EXTRAS = 5  # more would explain any total by chance
 
 
 def agree(a: Decimal, b: Decimal) -> bool:
-    """Equal but for rounding."""
+    """Whether two amounts are equal but for rounding."""
     return abs(a - b) <= CENT
 
 

@@ -56,13 +56,13 @@ class Document:
 
     @property
     def invoice(self) -> Invoice:
-        """As read, with what people confirmed or corrected in its place."""
+        """The values as read, with what people confirmed or corrected in their place."""
         values = {name.value: getattr(self.confirmed.values, name) for name in self.confirmed.fields}
         return replace(self.reading.invoice, **values)
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
-        """Those of the reading that no person has lifted. A missing value cannot be waived."""
+        """The reading's doubts that no person has lifted. A missing value cannot be waived."""
         doubts = [
             doubt
             for doubt in self.reading.doubts
@@ -94,7 +94,7 @@ class Document:
 
     @property
     def is_one_invoice(self) -> bool:
-        """Only then can it be taken for a duplicate: the first of two invoices says nothing of the second."""
+        """Whether it holds a single invoice. Only then can the whole file be taken for a duplicate."""
         return not {Reason.SEVERAL_INVOICES, Reason.EINVOICE_MISMATCH} & {doubt.reason for doubt in self.doubts}
 
     @property
@@ -116,7 +116,7 @@ class Document:
         return replace(self, confirmed=self.confirmed.then(confirmed))
 
     def showing(self, invoice: Invoice) -> "Document":
-        """As if it had been read with these values."""
+        """This document as if it had been read with these values."""
         return replace(
             self, reading=replace(self.reading, invoice=invoice), confirmed=replace(self.confirmed, values=invoice)
         )

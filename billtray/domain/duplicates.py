@@ -20,7 +20,7 @@ NUMBER_LIFETIME = timedelta(days=300)
 
 
 class Match(StrEnum):
-    """In order of precedence among several rows."""
+    """How a document stands to a known invoice, in order of precedence among several rows."""
 
     DUPLICATE = "duplicate"
     REVISION = "revision"
@@ -145,7 +145,7 @@ def _match(held: Comparison, today: date, trust_number: bool) -> Match:
 
 
 def _judge_scan(held: Comparison, today: date, trust_number: bool) -> Verdict:
-    """OCR garbles names and digits: number and total are enough for a duplicate, and a difference proves less."""
+    """Judges a scan. OCR garbles names and digits, so number and total make a duplicate, and a difference less."""
     if held.number is SAME and held.total is SAME:
         garbled = held.supplier is UNCLEAR and resembles(held.row.supplier or "", held.invoice.supplier or "")
         if held.row.supplier and (held.supplier is SILENT or garbled):

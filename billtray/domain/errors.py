@@ -48,7 +48,7 @@ class ServiceDown(BilltrayError):
 
 
 class LoginRefused(ServiceDown):
-    """Trying a wrong password again and again gets an account locked, so the pause is long."""
+    """A service refused the password. The pause is long, since repeated tries get an account locked."""
 
 
 class Declined(ServiceDown):
@@ -60,7 +60,7 @@ class Locked(Declined):
 
 
 class StoreDown(BilltrayError):
-    """No ServiceDown, since an outage is recorded in the store. No work goes on until it is back."""
+    """The store cannot be used, so no work goes on. It is no ServiceDown, since those are recorded in the store."""
 
 
 class Unreadable(BilltrayError):

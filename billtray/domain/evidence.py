@@ -47,7 +47,7 @@ class SupplierEvidence:
 
 
 def passed(supplier: Supplier, invoice: Invoice, date_order: DateOrder | None = None) -> Teaching | None:
-    """Only what is new, so that this invoice cannot keep up trust that it borrowed from another. None if nothing is."""
+    """What a passing invoice adds, or None. It records only what is new, so it cannot keep up borrowed trust."""
     name, tax_id, customer = invoice.supplier, invoice.tax_id, invoice.customer
     is_new_customer = customer and not any(same_name(customer, each) for each in supplier.customers)
     adds = replace(
@@ -64,7 +64,7 @@ def passed(supplier: Supplier, invoice: Invoice, date_order: DateOrder | None = 
 
 
 def confirmed(supplier: Supplier, document: Document, learned: Learned) -> Teaching:
-    """The document's layout, and what is new about its supplier."""
+    """What a confirmed document teaches: its layout, and what is new about its supplier."""
     invoice, reading = document.invoice, document.reading
     new = passed(supplier, invoice) or Teaching(Source.PASSED)
     adds = replace(
@@ -127,7 +127,7 @@ def taught(supplier: Supplier, teaching: Teaching) -> Supplier:
 
 
 def forgetting(supplier: Supplier, what: str, value: str) -> Teaching:
-    """Of one lesson (by its field), alias, tax id, bank account or mark, or of the currency or date order."""
+    """The teaching that removes one lesson, alias, tax id, bank account or mark, or the currency or date order."""
     if _without(supplier, what, value) == supplier:
         raise Refused(f"Nothing of that kind is on record for {supplier.name}. Look at the supplier again.")
     return Teaching(Source.FORGOTTEN, forgets=(what, value))

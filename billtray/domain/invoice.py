@@ -109,12 +109,12 @@ class Invoice:
 
     @property
     def name(self) -> str:
-        """Such as "INV-104 from Kestrel"."""
+        """Its number and supplier, such as "INV-104 from Kestrel"."""
         return " from ".join(filter(None, (self.invoice_number or "an invoice", self.supplier)))
 
     @property
     def signed_total(self) -> Decimal | None:
-        """Negative on a credit note."""
+        """The total, negative on a credit note."""
         return -self.total if self.total and self.document_type == DocumentType.CREDIT_NOTE else self.total
 
     def differences(self, other: "Invoice") -> tuple[Field, ...]:

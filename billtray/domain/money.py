@@ -113,7 +113,7 @@ def currency_of(text: str) -> str | None:
 
 
 def with_cents(amount: Decimal) -> Decimal:
-    """With two decimals, unless it needs more: 1.5 and 1.500 are both 1.50."""
+    """The amount with two decimals, unless it needs more: 1.5 and 1.500 are both 1.50."""
     cents = Decimal(f"{amount:.2f}")
     return cents if cents == amount else amount.normalize()
 

@@ -123,7 +123,7 @@ def _is_telling(word: str) -> bool:
 
 
 def _numbered_apart(a: str, b: str) -> bool:
-    """Branch 12 is not a slip for Branch 13."""
+    """Whether the names differ in a number, as Branch 12 and Branch 13 do. That is no typo."""
     digits_a, digits_b = re.findall(r"\d+", a), re.findall(r"\d+", b)
     return bool(digits_a and digits_b) and digits_a != digits_b
 

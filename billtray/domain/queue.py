@@ -47,7 +47,7 @@ class Mend:
 
 @dataclass(frozen=True, slots=True)
 class MailFile:
-    """One file in one mail. A mail without any has a single delivery, without a document, that says why."""
+    """One file in one mail. A mail without any has a single one, with no document, that says why."""
 
     id: int
     mail_id: int
@@ -96,5 +96,5 @@ def outcome_of(deliveries: Sequence[MailFile]) -> tuple[Label, Reason, str]:
 
 
 def back_off(failures: int, poll_every: timedelta) -> timedelta:
-    """Doubles from two seconds. Someone who polls often expects a quick recovery too."""
+    """The pause before the next try. It doubles from two seconds, and its limit follows the poll's interval."""
     return min(timedelta(seconds=2 ** min(failures, 9)), poll_every * 5, timedelta(minutes=5))

@@ -6,7 +6,7 @@ MANY_PAGES = 10  # a document with more is read in the long lane
 
 
 class Lane(StrEnum):
-    """Each has a thread of its own, so that cheap work never waits behind dear work."""
+    """A kind of work with a thread of its own, so that cheap work never waits behind slow work."""
 
     TEXT = "text"
     OCR = "ocr"

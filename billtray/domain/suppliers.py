@@ -21,7 +21,7 @@ def is_called(supplier: Supplier, name: str) -> bool:
 
 
 def called(suppliers: Iterable[Supplier], name: str) -> Supplier | None:
-    """The first that has this name or alias, and no other legal form."""
+    """The first supplier that has this name or alias, and no other legal form."""
     return next((each for each in suppliers if _bears_name(each, name)), None)
 
 
@@ -72,7 +72,7 @@ def identify(invoice: Invoice, suppliers: Sequence[Supplier]) -> Identity:
 
 
 def account_doubts(invoice: Invoice, supplier: Supplier, *, is_first: bool) -> tuple[Doubt, ...]:
-    """Only a supplier's first invoice may bring a bank account that no person has seen."""
+    """The doubts about accounts that are not on record. Only a supplier's first invoice may bring one."""
     new = new_accounts(invoice.bank_accounts, supplier.bank_accounts)
     if not new or (is_first and not supplier.bank_accounts):
         return ()

@@ -8,12 +8,12 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def without_controls(text: str) -> str:
-    """So that it can neither steer a terminal nor forge a line of a log."""
+    """Replaces control characters, so that the text can neither steer a terminal nor forge a line of a log."""
     return _CONTROL.sub(" ", text)
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    """What is too long loses its middle, since subjects that are alike tend to differ at one end."""
+    """The text on one line. If it is too long it loses its middle, since subjects tend to differ at one end."""
     text = " ".join(without_controls(text).split())
     if width is None or len(text) <= width:
         return text

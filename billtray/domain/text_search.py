@@ -118,7 +118,7 @@ class TextSearch:
 
 
 def _names_whole(text: str, name: str) -> bool:
-    """A capitalised word beside a name makes it another name, unless a legal form has ended it."""
+    """Whether the match is a whole name. A capitalised word beside it makes another, unless a legal form ends it."""
     words, key = text.split(), name_key(name)
     for start in range(len(words)):
         if start and (words[start - 1][0].isupper() or words[start - 1] == "&"):

@@ -32,7 +32,7 @@ class Outline:
         return cls(*json.loads(hint))
 
     def key(self, raw: bytes | None) -> str:
-        """`raw` is None for a mail that is too large to download."""
+        """The mail's identity. `raw` is None for a mail that is too large to download."""
         return sha256(f"{self.size} {self.head_hash}".encode() if raw is None else raw).hexdigest()
 
     def ref(self, address: str, raw: bytes | None) -> MailRef:

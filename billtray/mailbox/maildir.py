@@ -38,7 +38,10 @@ class _File:
 
     @property
     def address(self) -> str:
-        """Leaves out what reading a mail changes. With the size in it, a file that was half written is seen anew."""
+        """The file's address, without the flags that reading changes.
+
+        It has the size, so a growing file is seen anew.
+        """
         return f"{self.folder}/{quote(os.fsencode(self.name.partition(':')[0]), safe=',=')}/{self.size}"
 
     @property
@@ -156,7 +159,7 @@ class MaildirMailbox:
 
     @contextmanager
     def _reachable(self) -> Iterator[None]:
-        """Checks afterwards too: a disk that went away meanwhile must not look like an empty mailbox."""
+        """Checks the Maildir before and after, so that a disk that went away does not look like an empty mailbox."""
         try:
             self._require_root()
             yield
@@ -269,7 +272,7 @@ class MaildirMailbox:
 
 
 def _make_folder(path: Path, mode: int) -> None:
-    """Without chmod, which would clear an inherited setgid bit, and may not set one in systemd's sandbox."""
+    """Makes the folder without chmod, which would clear an inherited setgid bit that the sandbox cannot set."""
     with _UMASK:
         usual = os.umask(0o777 & ~mode)
         try:
@@ -283,7 +286,7 @@ def _folder_named(name: str) -> str:
 
 
 def _renamed(file: _File, folder: str, unread: bool) -> _File:
-    """In another folder a mail gets a fresh name, since a rename would overwrite a file that had its old one."""
+    """The mail's path in another folder. Its name is fresh, since a rename would overwrite a file."""
     unique, separator, flags = file.name.partition(":2,")
     if folder != file.folder:
         unique = f"{time.time():.6f}.{uuid.uuid4().hex}"

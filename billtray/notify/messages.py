@@ -38,7 +38,7 @@ class Message:
 
 
 def fits(text: str) -> bool:
-    """Counted in UTF-16 units, the strictest reading of Telegram's limit."""
+    """Whether the text fits one message. It counts UTF-16 units, the strictest reading of Telegram's limit."""
     return len(text.encode("utf-16-le", errors="replace")) // 2 <= LIMIT
 
 
@@ -112,7 +112,10 @@ def _name(subject: str, width: int) -> str:
 
 
 def _outcomes(notices: Sequence[Notice], config: Config) -> list[Message]:
-    """Each keeps its reason and its link, so a large burst goes on in a further message."""
+    """The messages for a burst of outcomes.
+
+    Each keeps its reason and its link, so a large burst goes on in a further message.
+    """
     if not notices:
         return []
     heading = _OUTCOME_HEADINGS[notices[0].kind]

@@ -39,7 +39,7 @@ class Telegram:
         return list({str(chat.id): chat.effective_name or "" for chat in chats if chat}.items())
 
     def send(self, text: str, chat_id: str | int | None = None) -> None:
-        """As plain text, so that nothing in a subject is markup. Without a chat, to telegram.chat_id."""
+        """Sends plain text, so that nothing in a subject is markup. Without a chat, it goes to telegram.chat_id."""
         chat = chat_id or self._settings.chat_id
 
         async def send(bot: Bot) -> None:

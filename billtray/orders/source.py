@@ -27,7 +27,7 @@ class OrderSource:
         self._next_query = 0.0
 
     def current(self) -> OrderBook:
-        """Cheap while nothing changed. Raises ServiceDown for as long as the orders cannot be read."""
+        """The order book, cached while it is unchanged. Raises ServiceDown for as long as it cannot be read."""
         with self._lock:
             if self._settings.file:
                 self._refresh_file(self._settings.file)
@@ -84,6 +84,6 @@ def _version(path: Path) -> tuple[int, ...]:
 
 
 def _cut_inside_a_row(data: bytes, before: bytes) -> bool:
-    """A price of 1250 that was cut to 12 is still a number. Only the earlier file shows that it went on."""
+    """Whether the file is the earlier one cut off in mid-row. A price of 1250 cut to 12 still parses."""
     around_cut = before[len(data) - 1 : len(data) + 1]
     return before.endswith(b"\n") and before.startswith(data) and len(around_cut.strip(b"\r\n")) == 2

@@ -74,7 +74,7 @@ class StepContext(ExitStack):
 
     @property
     def db(self) -> Connection:
-        """Begins the write transaction on first use. No service may be called from then until the commit."""
+        """The write transaction, begun on first use. No service may be called from then until the commit."""
         if self._db is None:
             self._db = self.enter_context(self.adapters.store.write())
             self.callback(setattr, self, "_db", None)
@@ -122,7 +122,7 @@ class StepContext(ExitStack):
             return mail_files.get(db, self.task.delivery_id).sha256 or ""
 
     def current_file(self) -> MailFile:
-        """As it is inside the write transaction."""
+        """The step's mail file, read inside the write transaction."""
         assert self.task.delivery_id
         return mail_files.get(self.db, self.task.delivery_id)
 

@@ -55,7 +55,7 @@ class Month:
 
 
 def load(db: Connection, name: str, zone: tzinfo, company: str | None = None) -> Month:
-    """Without a company, that of all companies."""
+    """The month of one company or, without one, of all."""
     start, end = first_day(name), first_day(name, 1)
     name, (since, until) = month_of(start), (datetime.combine(day, time(), zone) for day in (start, end))
     of_period = (tables.entries.c.period == name) & (tables.entries.c.company == company if company else true())
@@ -83,7 +83,7 @@ def _may_be_of(company: str | None) -> ColumnElement[bool]:
 
 
 def missing(db: Connection, name: str, company: str | None = None) -> list[Missing]:
-    """An invoice counts by its issue date, whether it is booked or still open."""
+    """The regular suppliers with no invoice, booked or open, that is dated in this month."""
     span = (_case.issue_date >= first_day(name, -periods.REGULAR_MONTHS), _case.issue_date < first_day(name, 1))
     query = select(_case.supplier_id, _case.issue_date).where(*span, _case.state != State.REJECTED, _may_be_of(company))
     kept_names, issue_dates = {each.id: each.name for each in suppliers.known(db)}, defaultdict(list)

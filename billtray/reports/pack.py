@@ -22,7 +22,7 @@ _SUFFIXES = {"application/xml": ".xml", "image/webp": ".webp"} | {kind: f".{kind
 
 
 def write(db: Connection, month: Month, zone: tzinfo, file: IO[bytes]) -> None:
-    """One original is in memory at a time. The register's last column names each entry's file."""
+    """Writes the zip, with one original in memory at a time. The register's last column names each entry's file."""
     with ZipFile(file, "w") as pack:
         rows = []
         for entry in month.entries:

@@ -51,7 +51,7 @@ class ExceptionCase:
 
 
 def weekly(db: Connection, now: datetime, zone: tzinfo, weeks: int = 12) -> list[Week]:
-    """Oldest first. The last is the week that is under way."""
+    """Each week's figures, oldest first. The last is the week that is under way."""
     today = now.astimezone(zone).date()
     monday = datetime.combine(today - timedelta(days=today.weekday()), time(), zone)
     names: dict[int | None, str] = {each.id: each.name for each in suppliers.known(db)}

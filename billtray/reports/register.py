@@ -33,7 +33,7 @@ def standing_entries(
 def standing(
     db: Connection, zone: tzinfo, *conditions: ColumnElement[bool], order: Sequence[ColumnElement[Any]] = ()
 ) -> Iterator[dict[str, Any]]:
-    """Each with the time at which its purchase was first booked."""
+    """The standing bookings as rows, each with the time at which its purchase was first booked."""
     for entry in standing_entries(db, *conditions, order=order):
         yield shown(entry, entry.booked_at.astimezone(zone))
 

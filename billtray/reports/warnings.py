@@ -22,7 +22,7 @@ _SENDERS_HISTORY = 20
 
 
 def early_warnings(db: Connection, now: datetime, zone: tzinfo) -> list[str]:
-    """The weeks are the three times seven days up to now, so that a trend does not wait for Monday."""
+    """A sentence for each trend. Its weeks end now, so that a trend does not wait for Monday."""
     end = now.astimezone(zone) + timedelta(microseconds=1)
     edges = [end - back * WEEK for back in (3, 2, 1, 0)]
     exceptions = _with_likely_suppliers(db, exceptions_between(db, edges[0], end))
@@ -35,7 +35,7 @@ def early_warnings(db: Connection, now: datetime, zone: tzinfo) -> list[str]:
 
 
 def _with_likely_suppliers(db: Connection, exceptions: list[ExceptionCase]) -> list[ExceptionCase]:
-    """A new layout may hide whose invoice it is. A hint will do for a warning, though never for a post."""
+    """Fills in a likely supplier where a new layout hid it. A hint will do for a warning."""
     unclear = [each.id for each in exceptions if each.supplier_id is None and not each.settled_at]
     if not unclear:
         return exceptions
@@ -53,7 +53,7 @@ def _with_likely_suppliers(db: Connection, exceptions: list[ExceptionCase]) -> l
 
 
 def _only_supplier_of(db: Connection, sender: str) -> int | None:
-    """None for someone who forwards the invoices of several."""
+    """The one supplier whose invoices this sender has sent. None if there are several."""
     sent = select(cases.c.supplier_id).select_from(mails.join(deliveries).join(cases))
     sent = sent.where(mails.c.sender == sender, cases.c.supplier_id.is_not(None))
     ids = set(db.scalars(sent.order_by(mails.c.id.desc()).limit(_SENDERS_HISTORY))) if sender else set()

@@ -51,7 +51,7 @@ def kept_path(store: Store, name: str) -> Path:
 
 
 def write(store: Store, path: Path) -> None:
-    """The store as it was at one moment. `path` is replaced whole or not at all."""
+    """Saves the store as it is at one moment. `path` is replaced whole or not at all."""
     try:
         if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_backup(path))):
             raise Refused(f"{path} is there already, and is not a backup. Name a new file.")

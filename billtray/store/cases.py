@@ -149,7 +149,7 @@ def nearby(db: Connection, document: Document, supplier_id: int | None) -> list[
 
 
 def _latest_of(db: Connection, supplier_id: int, invoice: Invoice) -> list[Case]:
-    """Those that a receipt, a deposit or a correction may be about, although it names none of them."""
+    """The supplier's cases that a receipt, deposit or correction may be about without naming them."""
     query = _CASES.where(cases.c.supplier_id == supplier_id)
     if invoice.issue_date:
         query = query.where(cases.c.issue_date >= invoice.issue_date - timedelta(FURTHEST_APART))
@@ -233,7 +233,7 @@ def _values(case: Case) -> dict[str, Any]:
 
 
 def add(db: Connection, case: Case) -> Case:
-    """Without its values, which the first `save` brings."""
+    """Stores a new case without its invoice, which the first `save` brings."""
     case = replace(case, invoice=Invoice())
     return replace(case, id=insert(db, cases, **_values(case)))
 

@@ -14,7 +14,7 @@ from billtray.domain.money import with_cents
 
 
 class Moment(TypeDecorator[datetime]):
-    """Stored as UTC, because SQLite keeps no zone."""
+    """A time with its zone. It is stored as UTC, because SQLite keeps no zone."""
 
     impl = DateTime
     cache_ok = True
@@ -39,7 +39,7 @@ class Words(TypeDecorator[str]):
 
 
 class Amount(TypeDecorator[Decimal]):
-    """As text, because SQLite would make it a float. Equal amounts are equal text."""
+    """A Decimal, stored as text because SQLite would make it a float. Equal amounts are equal text."""
 
     impl = Text
     cache_ok = True

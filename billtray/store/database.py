@@ -38,7 +38,8 @@ class Store:
 
     @contextmanager
     def write(self, *, exclusive: bool = True) -> Iterator[Connection]:
-        """Writers take turns, so a rule that reads and then writes needs no further care. Never call out from one.
+        """A write transaction. Writers take turns, so reading and then writing is safe. Never call a service in
+        one.
 
         Without `exclusive`, PostgreSQL lets single statements that lock their own rows run side by side.
         """
@@ -56,7 +57,7 @@ class Store:
             yield lock.take(wait=wait)
 
     def discard_lock(self, name: str) -> None:
-        """For a lock that nobody will take again."""
+        """Deletes the file of a lock that nobody will take again."""
         self._lock_path(name).unlink(missing_ok=True)
 
     def _lock_path(self, name: str) -> Path:
@@ -124,7 +125,7 @@ class Lock:
 
 
 def _is_our_mistake(error: DatabaseError) -> bool:
-    """A bare DatabaseError is a damaged file."""
+    """Whether the error comes from a bad query, and not from the server or a damaged file."""
     state = getattr(error.orig, "sqlstate", None) or ""
     return type(error) not in (DatabaseError, OperationalError) and not state.startswith(_SERVER_FAULTS)
 

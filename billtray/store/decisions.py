@@ -11,7 +11,7 @@ from billtray.store.tables import decisions
 
 
 def stands(decision_id: ColumnElement[Any]) -> ColumnElement[bool]:
-    """Two levels are enough: reopening undoes a decision and can be undone, but an undo cannot."""
+    """The condition that this decision is not undone. Reopening can be undone and an undo cannot, so two levels do."""
     undoing, undoing_that = decisions.alias(), decisions.alias()
     is_undone = exists().where(undoing_that.c.undoes == undoing.c.id)
     return ~exists().where(undoing.c.undoes == decision_id, ~is_undone).correlate_except(undoing)
@@ -25,7 +25,7 @@ _DECISIONS = select(*columns_of(Decision, decisions), stands(decisions.c.id)).or
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Decision]:
-    """Oldest first."""
+    """The decisions that meet these conditions, oldest first."""
     return [Decision(*row) for row in db.execute(_DECISIONS.where(*conditions))]
 
 

@@ -46,7 +46,7 @@ def went_out(db: Connection, day: date) -> bool:
 
 
 def begin(db: Connection, day: date) -> Dispatch:
-    """A further try on the same day goes on with the first one's row."""
+    """Records a try at that day's digest. A further try on the same day reuses the row."""
     last = last_tried(db)
     if last and last.day == day and not last.delivered_at:
         update(db, last, tried_at=now())
@@ -60,7 +60,7 @@ def update(db: Connection, dispatch: Dispatch, **values: Any) -> None:
 
 
 def mark_reported(db: Connection, files: Sequence[MailFile], withdrawn: Sequence[Mail], events: Sequence[int]) -> None:
-    """Only as they were told: one that changed while the digest was on its way is news for the next."""
+    """Marks outcomes as told, except any that changed while the digest was being sent."""
     if files:
         unchanged = deliveries.update().where(
             deliveries.c.id == bindparam("file"),

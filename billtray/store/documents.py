@@ -53,7 +53,7 @@ def has_original(db: Connection, sha256: str) -> bool:
 
 
 def drop_original(db: Connection, sha256: str) -> None:
-    """Unless a document or a mail still needs it."""
+    """Deletes the bytes, unless a document or a mail still needs them."""
     if not media_type(db, sha256) and not value_of(db, mails.c.id, mails.c.raw, sha256):
         delete(db, originals.c.sha256, sha256)
 
@@ -73,12 +73,12 @@ def get(db: Connection, sha256: str) -> Document:
 
 
 def of_case(db: Connection, case_id: int) -> list[Document]:
-    """Oldest first."""
+    """The case's documents, oldest first."""
     return [Document(*row) for row in db.execute(_OF_CASE, {"case_id": case_id})]
 
 
 def media_type(db: Connection, sha256: str) -> str:
-    """Empty if there is no such document."""
+    """The document's media type, or "" if there is no such document."""
     return value_of(db, documents.c.media_type, documents.c.sha256, sha256) or ""
 
 

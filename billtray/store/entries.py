@@ -20,7 +20,7 @@ _LOCKED = select(periods.c.month).where(periods.c.company.is_(None) | (periods.c
 
 
 def of_cases(db: Connection, case_ids: Sequence[int]) -> dict[int, list[Entry]]:
-    """Oldest first."""
+    """Each case's entries, oldest first."""
     found = defaultdict(list)
     for row in db.execute(_OF_CASES, {"ids": case_ids}):
         found[row.case_id].append(Entry(*row))
@@ -28,7 +28,7 @@ def of_cases(db: Connection, case_ids: Sequence[int]) -> dict[int, list[Entry]]:
 
 
 def add(db: Connection, entry: Entry) -> Entry:
-    """The table refuses a second reversal of one booking."""
+    """Stores the entry. The table refuses a second reversal of one booking."""
     values = values_of(entry, entries)
     del values["id"]
     return replace(entry, id=insert(db, entries, **values))
@@ -47,7 +47,7 @@ def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
 
 
 def lock(db: Connection, month: str, company: str | None, actor: str) -> None:
-    """Without a company, for all of them."""
+    """Locks the month for this company or, without one, for all."""
     insert(db, periods, month=month, company=company, actor=actor, at=now())
 
 

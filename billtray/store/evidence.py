@@ -41,7 +41,7 @@ def add(
 
 
 def _standing(db: Connection, condition: ColumnElement[bool]) -> list[SupplierEvidence]:
-    """Evidence counts while its decision stands, and no later one has discarded its document."""
+    """The evidence whose decision stands, and whose document no later decision has discarded."""
     return [SupplierEvidence(*row) for row in db.execute(_STANDING.where(condition))]
 
 

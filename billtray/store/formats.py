@@ -16,7 +16,7 @@ _VERSION_TABLE = "alembic_version"
 
 
 def format_of(db: Connection) -> str | None:
-    """None for a store that has no tables yet."""
+    """The store's format, or None if it has no tables yet."""
     if not inspect(db).has_table(_VERSION_TABLE):
         return None
     found: str | None = db.scalar(text(f"SELECT version_num FROM {_VERSION_TABLE}"))
@@ -37,7 +37,7 @@ def upgrade(db: Connection, to: str = "head") -> None:
 
 
 def tables_in(db: Connection) -> list[Table]:
-    """As the store's own format has them, with plain column types, parents first.
+    """Our tables as the store's own format has them, with plain column types, parents first.
 
     The migrations say which are ours, since the database may hold other people's tables too.
     """

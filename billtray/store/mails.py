@@ -65,7 +65,7 @@ def failed_for(db: Connection, reason: Reason) -> list[Mail]:
 
 
 def remove(db: Connection, mail_id: int) -> None:
-    """Of a mail that has no task and no case."""
+    """Deletes a mail that has no task and no case."""
     for table in (outbox, deliveries, mail_events, copies):
         delete(db, table.c.mail_id, mail_id)
     delete(db, mails.c.id, mail_id)
@@ -78,7 +78,7 @@ def update(db: Connection, mail_id: int, **values: Any) -> None:
 
 
 def note(db: Connection, mail_id: int, step: str, text: str) -> None:
-    """One transition: a line of the mail's history and of the log."""
+    """Adds a line to the mail's history and to the log."""
     insert(db, mail_events, mail_id=mail_id, at=now(), step=str(step), text=redact(text))
     log.info("mail %d %s: %s", mail_id, step, text)
 

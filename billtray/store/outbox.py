@@ -54,7 +54,7 @@ def tell(db: Connection, kind: Kind, text: str, **values: Any) -> None:
 
 
 def tell_outcome(db: Connection, label: Label, text: str, mail_id: int, case_id: int | None) -> None:
-    """A file needs review, or ended as an error."""
+    """Queues the notice that a file needs review or ended as an error."""
     tell(db, Kind.ERROR if label == Label.ERROR else Kind.REVIEW, text, mail_id=mail_id, case_id=case_id)
 
 

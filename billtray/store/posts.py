@@ -19,7 +19,7 @@ def by_key(db: Connection, key: str) -> Post | None:
 
 
 def add(db: Connection, post: Post) -> Post:
-    """The table refuses a second post with this key."""
+    """Stores the post. The table refuses a second one with this key."""
     insert(db, posts, **values_of(post, posts))
     return post
 
@@ -30,7 +30,7 @@ def save(db: Connection, post: Post) -> Post:
 
 
 def forget(db: Connection, post: Post) -> None:
-    """Only for a request that the tracker certainly did not save."""
+    """Deletes a request that the tracker certainly did not save."""
     delete(db, posts.c.key, post.key)
 
 

@@ -23,7 +23,7 @@ def values_of(record: Any, table: Table) -> dict[str, Any]:
 
 
 def is_id(number: int) -> bool:
-    """A number from a command line or an address may be too large for the database even to compare."""
+    """Whether the number can be an id. One that was typed may be too large for the database to compare."""
     return 0 < number < 2**31
 
 
@@ -69,7 +69,7 @@ def insert(db: Connection, table: Table, /, **values: Any) -> Any:
 
 
 def change(db: Connection, column: Column[Any], value: object, /, **values: Any) -> int:
-    """Returns how many rows there were."""
+    """Updates the rows that have this value in this column, and returns how many there were."""
     return db.execute(_update(column), {"wanted": value, **values}).rowcount
 
 

@@ -21,7 +21,7 @@ def open_store(folder: Path, url: str | None = None) -> Store:
 
 
 def open_as_it_is(folder: Path, url: str | None = None, *, alone: bool = False) -> Store:
-    """In whatever format it has. With `alone`, nothing else on this host has it open, or can until it is closed."""
+    """Opens the store without migrating it. With `alone`, nothing else on this host can have it open."""
     presence = state_dir.enter(folder, alone=alone)
     store = Store(folder, url, on_close=presence.close)
     make_private(store)
@@ -29,7 +29,7 @@ def open_as_it_is(folder: Path, url: str | None = None, *, alone: bool = False) 
 
 
 def make_private(store: Store) -> None:
-    """SQLite would create its file readable by all. Its -wal and -shm files take the mode of this one."""
+    """Creates SQLite's file with mode 0600, which its -wal and -shm files inherit."""
     if store.is_sqlite:
         with suppress(OSError):  # it is there already, or else the first query reports what is wrong
             Path(str(store.engine.url.database)).touch(mode=0o600, exist_ok=False)

@@ -22,7 +22,7 @@ _PROFILE = _PROFILES.where(suppliers.c.id == bindparam("id"))
 
 @lru_cache(maxsize=4096)
 def _parsed(profile: str) -> Supplier:
-    """Every document is read against all suppliers, and they seldom change."""
+    """Parses a profile once, since every document is read against all suppliers and they seldom change."""
     supplier: Supplier = from_json(Supplier, profile)
     return supplier
 
@@ -48,7 +48,7 @@ def key_of(db: Connection, supplier_id: int) -> str:
 
 
 def add(db: Connection, name: str) -> Supplier:
-    """A sister company, whose name differs only in its legal form, has that form in its key."""
+    """Stores a new supplier. A sister company, whose name differs only in its legal form, has that form in its key."""
     draft, key = Supplier(0, name), name_key(name) or name
     if value_of(db, suppliers.c.id, suppliers.c.key, key):
         key = "".join(plain_words(name))
@@ -62,7 +62,7 @@ def save(db: Connection, supplier: Supplier) -> None:
 
 
 def bare(db: Connection, supplier_id: int) -> Supplier:
-    """Only its id and name, also of one that was merged into another."""
+    """The supplier with only its id and name, even if it was merged into another."""
     return Supplier(supplier_id, value_of(db, suppliers.c.profile, suppliers.c.id, supplier_id).name)
 
 
@@ -80,7 +80,7 @@ def merged_names(db: Connection, supplier_id: int) -> list[str]:
 
 
 def merge(db: Connection, supplier_id: int, into: int) -> None:
-    """Its cases go to the other. Their idempotency keys stay as they were."""
+    """Moves one supplier's cases to the other. Their idempotency keys stay as they were."""
     change(db, cases.c.supplier_id, supplier_id, supplier_id=into)
     change(db, cases.c.supplier_id, into, indexed=False)  # they are found under the names of both
     codes.merge(db, supplier_id, into)
@@ -88,7 +88,7 @@ def merge(db: Connection, supplier_id: int, into: int) -> None:
 
 
 def drop_if_unused(db: Connection, supplier_id: int) -> None:
-    """A misread name that a person corrected must not linger as a supplier that the right one resembles."""
+    """Deletes a supplier that nothing refers to, so that a misread name does not resemble the right one."""
     in_use = value_of(db, cases.c.id, cases.c.supplier_id, supplier_id) or codes.of_supplier(db, supplier_id)
     has_absorbed = value_of(db, suppliers.c.id, suppliers.c.merged_into, supplier_id)
     if not in_use and not has_absorbed and not get(db, supplier_id).trusted:

@@ -45,7 +45,7 @@ metadata = MetaData(
 
 
 def _table(name: str, *parts: Any) -> Table:
-    """With an id that is never used again, not even after a delete."""
+    """A table with an id that is never used again, not even after a delete."""
     return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, sqlite_autoincrement=True)
 
 

@@ -82,7 +82,9 @@ def add(
     case_id: int | None = None,
     wait: tuple[datetime, datetime] | None = None,
 ) -> None:
-    """`wait` is since when and until when it waits. A sweep that began after the first does not wait."""
+    """Queues a step. `wait` is since when and until when it waits; a sweep that began after the first does not
+    wait.
+    """
     since, until = wait or (None, None)
     whose = {"mail_id": mail_id, "delivery_id": delivery_id, "case_id": case_id}
     insert(db, tasks, step=step, lane=step.lane, rank=rank, tried_at=since, not_before=until, **whose)
@@ -162,7 +164,7 @@ def pass_claim(db: Connection, done: Task, sweep_start: datetime | None, but: Co
 
 
 def still_held(db: Connection, task: Task) -> bool:
-    """Also locks the row, so that the claim cannot be taken before this transaction ends."""
+    """Whether the claim is still this worker's. It locks the row until the transaction ends."""
     return db.scalar(_HELD, {"mine": task.claim}) is not None
 
 
@@ -171,7 +173,7 @@ def renew(db: Connection, claims: Collection[str]) -> None:
 
 
 def release(db: Connection, task: Task, **values: Any) -> None:
-    """Does nothing if the claim has passed to another."""
+    """Gives the task back with these values, unless its claim has passed to another worker."""
     change(db, tasks.c.claim, task.claim, **_UNCLAIMED, **values)
 
 
@@ -196,7 +198,7 @@ def put_last(db: Connection, task: Task) -> None:
 
 
 def wake(db: Connection, task: Task) -> None:
-    """The case that it waited for has ended."""
+    """Makes a task due now that the case it waited for has changed."""
     change(db, tasks.c.id, task.id, not_before=None, case_id=None)
 
 

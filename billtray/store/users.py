@@ -33,12 +33,12 @@ def names(db: Connection) -> list[str]:
 
 
 def find(db: Connection, name: str) -> User | None:
-    """In any case of letters, since phones capitalise."""
+    """The user with this name in any case of letters, since phones capitalise."""
     return next((user for user in everyone(db) if user.name.casefold() == name.strip().casefold()), None)
 
 
 def add(db: Connection, name: str, password: str) -> None:
-    """A user who is there already gets this password instead."""
+    """Adds the user, or gives an existing one this password."""
     from werkzeug.security import generate_password_hash  # slow to load, and most commands never need it
 
     name = name.strip()

@@ -48,14 +48,14 @@ def _is_upright(width: int, height: int) -> bool:
 
 
 def _too_small(width: int, height: int) -> bool:
-    """A till receipt is narrow and tall. Banners and signatures are wide and low."""
+    """Whether the picture is too small for a page. A till receipt is narrow and tall; a banner is wide and low."""
     if _is_upright(width, height):
         return width < 200 or height < 400
     return width < 520 or height < 350 or (height < 520 and width >= 2.5 * height)
 
 
 def _is_artwork(image: Image.Image) -> bool:
-    """Drawn in a few flat colours, as no camera gives them, and without lines of text."""
+    """Whether it has a few flat colours, as no camera gives them, and no lines of text."""
     if image.format in ("GIF", "WEBP") and getattr(image, "is_animated", False):
         return True
     pixels = image.width * image.height

@@ -121,7 +121,7 @@ def _decode_words(value: str) -> str:
 
 
 def _from_base64(encoded: bytes | memoryview) -> bytes:
-    """As much as is there. Whether that is a whole file is for its reader to say."""
+    """Decodes as much as is there. The file's reader finds out whether that is all of it."""
     try:
         return binascii.a2b_base64(encoded)
     except binascii.Error:

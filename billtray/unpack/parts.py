@@ -24,7 +24,7 @@ class Part:
 
     @property
     def name(self) -> str:
-        """Safe to show: no path, no control characters, and not endless."""
+        """The part's name, safe to show: with no path or control characters, and of limited length."""
         last = re.split(r"[/\\]", self.given_name)[-1]
         name = "".join(letter for letter in " ".join(last.split()) if letter.isprintable()).strip(". ")
         return (name if len(name) <= MAX_NAME_LENGTH else f"{name[: MAX_NAME_LENGTH - 21]}…{name[-20:]}") or "unnamed"

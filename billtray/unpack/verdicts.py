@@ -33,7 +33,7 @@ def promises_content(part: Part) -> bool:
 
 
 def judge(part: Part, kind: Kind, *, may_be_logo: bool) -> Attachment | Skipped | None:
-    """None for a file whose fate depends on what lies beside it."""
+    """The verdict on one file, or None if that depends on the mail's other files."""
     if kind in _MEDIA_TYPES:
         return Attachment(part.name, _MEDIA_TYPES[kind], bytes(part.data))
     if kind is Kind.IMAGE:

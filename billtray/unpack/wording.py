@@ -32,7 +32,7 @@ _NEAR = 120  # characters before and after a link
 
 
 def plain(markup: str) -> str:
-    """Without tags, but with the addresses of links."""
+    """The text without tags, and with the addresses of its links."""
     markup = re.sub(r"(?is)<(style|script)\b[^<]*", "", markup)
     markup = re.sub(r"""(?i)<a\s[^<>]{0,500}?href=["']?(http[^\s"'<>]*)[^<>]*>""", r" \1 ", markup)
     markup = re.sub(r"</?w:[rt]\b[^<>]*>", "", markup)  # Word splits words into runs

@@ -43,7 +43,7 @@ class Payable:
 def payables(
     bookings: Sequence[Entry], suppliers: Mapping[int, int | None], links: Sequence[Link], paid: Mapping[int, date]
 ) -> list[Payable]:
-    """Soonest first. `bookings` are all that stand, and `suppliers` and `paid` go by case."""
+    """What is unpaid, soonest first. `bookings` are all that stand, and `suppliers` and `paid` go by case."""
     by_case = {each.case_id: each for each in bookings}
     owed = {case_id: each.signed(each.invoice.total) for case_id, each in by_case.items()}
     less_deposits = {link.to_id for link in links if link.kind == LinkKind.DEPOSIT_FOR}
@@ -69,7 +69,7 @@ def payables(
 
 
 def due_date(invoice: Invoice, terms: Terms | None) -> date | None:
-    """The one that is printed, or else the one that follows from the terms."""
+    """The printed due date, or else the one that follows from the terms."""
     if invoice.due_date or not invoice.issue_date or terms is None or terms.days is None:
         return invoice.due_date
     day = invoice.issue_date + timedelta(terms.days)

@@ -57,7 +57,7 @@ def counting(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def sums(entries: Iterable[Entry], name_of: Callable[[Entry], str]) -> list[Sum]:
-    """By name and currency. An invoice that gives no tax counts as all net."""
+    """The entries' sums by name and currency. An invoice that gives no tax counts as all net."""
     groups = defaultdict(list)
     for entry in entries:
         groups[name_of(entry), entry.invoice.currency or ""].append(entry)
@@ -70,7 +70,7 @@ def sums(entries: Iterable[Entry], name_of: Callable[[Entry], str]) -> list[Sum]
 
 
 def tax_rate(invoice: Invoice) -> str:
-    """Such as "20%". It is "mixed" if no rate with one decimal gives the invoice's tax."""
+    """The invoice's tax rate, such as "20%". It is "mixed" if no rate with one decimal gives its tax."""
     if invoice.tax is None or invoice.total is None:
         return "not stated"
     if not (net := invoice.net or invoice.total - invoice.tax):

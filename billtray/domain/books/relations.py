@@ -25,7 +25,7 @@ class Relation:
 
 
 def relations(invoice: Invoice, others: Sequence[Case]) -> list[Relation]:
-    """`others` are standing cases of the same supplier, oldest first."""
+    """How the invoice stands to each of its supplier's standing cases, which are given oldest first."""
     found = [*_credits(invoice, others)]
     if invoice.document_type == DocumentType.INVOICE:
         invoices = [each for each in others if each.invoice.document_type == DocumentType.INVOICE]

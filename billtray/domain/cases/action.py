@@ -49,7 +49,7 @@ class Dossier:
         return superseded(self.case.id, self.links, self.others)
 
     def find_document(self, sha256: str) -> Document:
-        """By its SHA-256, or enough of the start of it."""
+        """The case's document whose SHA-256 begins like this."""
         named = [each for each in self.documents if len(sha256) >= 6 and each.startswith(sha256.lower())]
         if len(named) != 1:
             case_id = self.case.id
@@ -126,7 +126,7 @@ def check_not_voiding(case: Case) -> None:
 
 
 def check_free_for(case: Case, actor: str) -> None:
-    """A case that has ended is anyone's to take up again."""
+    """Refuses an open case that belongs to another person. One that has ended is anyone's."""
     if not case.ending and case.owner not in (None, actor):
         raise Refused(f"Case {case.id} belongs to {case.owner}. Ask them to release it, or take it over.")
 

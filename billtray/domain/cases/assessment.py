@@ -51,6 +51,6 @@ def is_as_booked(case: Case) -> bool:
 
 
 def ended(case: Case, ending: Ending) -> Case:
-    """Its holds are kept, so that reopening it brings them back."""
+    """The case with this ending. Its holds are kept, so that reopening it brings them back."""
     case = replace(case, to_void=False, to_send=False, by_hand=False)
     return replace(case, ending=ending, earlier_ending=None, doubts=(), suspicion=None)

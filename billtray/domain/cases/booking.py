@@ -22,7 +22,7 @@ from billtray.domain.reasons import Reason
 
 
 def entered(dossier: Dossier, reference: str, how: How, document: str | None = None) -> Changes:
-    """The books hold this document now, or else the selected one, in place of what they held of the purchase."""
+    """The changes that book this document, or else the selected one, in place of the purchase's earlier entries."""
     case, superseded = dossier.case, dossier.superseded
     selected = dossier.documents[document or case.selected]
     invoice = remainder(selected.invoice, case.id, dossier.links)
@@ -40,7 +40,7 @@ def entered(dossier: Dossier, reference: str, how: How, document: str | None = N
 
 
 def taken_out(dossier: Dossier, booked: Case, how: How) -> Changes:
-    """The books no longer hold the booking of this case, or of one that it supersedes."""
+    """The changes that reverse the booking of this case, or of one that it supersedes."""
     case = dossier.case
     if booked.id != case.id:
         return Changes((case, replace(booked, ending=None)), reverse=(booked.id,), how=how)

@@ -106,7 +106,7 @@ class Case:
 
     @property
     def bookings(self) -> list[Entry]:
-        """Also those that were reversed."""
+        """All its bookings, those that were reversed too."""
         return [entry for entry in self.entries if entry.kind == EntryKind.BOOK]
 
     @property
@@ -167,12 +167,12 @@ class Case:
 
     @property
     def stands(self) -> bool:
-        """A rejected, voided or withdrawn invoice is not in the books and not on its way, so nothing duplicates it."""
+        """Whether it is in the books or on its way. Nothing duplicates a rejected, voided or withdrawn invoice."""
         return self.state != State.REJECTED and Reason.WITHDRAWN not in self.reasons
 
     @property
     def outcome(self) -> tuple[Label, Reason, str]:
-        """What an open case makes of its mails."""
+        """The label, reason and detail that an open case gives its mails."""
         if self.posts_itself:
             return Label.FOR_PROCESSING, Reason.QUEUED, ""
         if not self.objections:
@@ -185,7 +185,7 @@ class Case:
         return any(hold.reason == reason for hold in self.holds)
 
     def holding(self, hold: Hold) -> "Case":
-        """Open, with this hold in place of any that has the same reason and document."""
+        """The case, open and with this hold in place of any that has the same reason and document."""
         others = (each for each in self.holds if (each.reason, each.document) != (hold.reason, hold.document))
         return replace(self, ending=None, holds=(*others, hold))
 
@@ -193,6 +193,6 @@ class Case:
         return replace(self, holds=tuple(hold for hold in self.holds if hold.reason not in reasons))
 
     def revised_by(self, document: str, detail: str) -> "Case":
-        """Held until a person selects or dismisses that document."""
+        """The case, held until a person selects or dismisses that document."""
         held = self.holding(Hold(Reason.REVISION_REVIEW, detail, document=document))
         return replace(held, earlier_ending=self.ending or self.earlier_ending)

@@ -62,7 +62,7 @@ class Before:
         return cls(old.id, *kept, len(old.entries), unconfirmed, lifted, placed)
 
     def restore(self, case: Case) -> Case:
-        """Holds that have come since, such as a new revision, stay. `assess` ends a booked or linked case again."""
+        """The case as it was, with the holds that have come since. `assess` ends a booked or linked case again."""
         if self.ending:  # the tracker is no longer asked for the change that it refused
             case = case.lifting(*TRACKER_REFUSALS)
         kept = tuple(hold for hold in case.holds if hold not in self.placed)

@@ -46,7 +46,7 @@ def is_touched_by(case: Case, link: Link) -> bool:
 
 
 def linked(dossier: Dossier, kind: LinkKind, source: Case, target: Case) -> Changes:
-    """One of the two is the dossier's case."""
+    """The changes that link two cases, of which one is the dossier's."""
     _check_pair(dossier, kind, source, target)
     link = new_link(kind, source, target, can_reverse=dossier.can_reverse)
     cases = []
@@ -118,7 +118,7 @@ class LinkTo(Action):
 
 
 def unlinked(dossier: Dossier, links: Sequence[Link]) -> Changes:
-    """Each case that the links had changed is opened, so that it is booked by its own document."""
+    """The changes that remove these links. Each case that they had changed opens, to be booked by its own document."""
     cases = {dossier.case.id: dossier.case}
     for link in links:
         other = dossier.others[link.other(dossier.case.id)]

@@ -39,7 +39,7 @@ def allowed(dossier: Dossier, actor: str) -> dict[ActionName, dict[Reason, str]]
 
 
 def decide(dossier: Dossier, action: Action, actor: str, shown_version: int | None = None) -> Changes:
-    """Raises Refused if the action is not allowed, or if the case has changed since that version."""
+    """The action's changes. Raises Refused if it is not allowed, or if the case has changed since that version."""
     check_unchanged(dossier.case, shown_version)
     _check(type(action), dossier, required(actor, "your name"))
     changes = action.changes(dossier, actor)

@@ -76,7 +76,7 @@ class Undo(Action):
 
 @dataclass(frozen=True)
 class Reopen(Action):
-    """A void stays on record, so its invoice is checked and trusted afresh before it is booked again."""
+    """Opens an ended case. A void stays on record, so its invoice is checked afresh before it is booked again."""
 
     name = ActionName.REOPEN
 

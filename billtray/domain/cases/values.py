@@ -177,7 +177,7 @@ class Amend(Action):
 
 
 def _with_new_values(dossier: Dossier, confirmed: Confirmed, actor: str) -> Case:
-    """The tracker is tried again, and other values are compared afresh with the invoices that it knows."""
+    """The case with these values, less the holds that they may have mended."""
     invoice = dossier.document.confirming(confirmed).invoice
     case = replace(dossier.case.lifting(*TRACKER_REFUSALS), invoice=invoice, decided_by=actor)
     if set(invoice.differences(dossier.document.invoice)) & set(REQUIRED_FIELDS):
@@ -193,7 +193,7 @@ def _described(before: Invoice, values: Values) -> str:
 
 
 def _without_stale_sums(invoice: Invoice, values: Values) -> dict[Field, Any]:
-    """A net and a tax that were read beside a wrong total are guesses, unless they add up to the right one."""
+    """The values, with net and tax cleared if a corrected total no longer equals their sum."""
     total = values.get(Field.TOTAL, invoice.total)
     if total == invoice.total or (invoice.net or 0) + (invoice.tax or 0) == total:
         return dict(values)

@@ -82,7 +82,7 @@ class OrderBook:
         self.fingerprint = hashlib.sha256("\n".join(sorted(map(_spelled_out, self.lines))).encode()).hexdigest()
 
     def find(self, number: str) -> Order | None:
-        """The letters before the digits may be left out on either side, as long as only one order fits."""
+        """The order with this number. Its letters may be left out on either side, as long as only one order fits."""
         if exact := self._by_number.get(number_key(number)):
             return exact
         fitting = [order for order in self.with_digits_of(number) if _is_bare(number) or _is_bare(order.number)]

@@ -13,7 +13,7 @@ ZERO = Decimal(0)
 
 
 class Ledger:
-    """Every entry counts towards the order's total, whatever its line, so no mix of invoices can bill it twice."""
+    """What one order has had billed. Every entry counts towards its total, so no mix of invoices bills it twice."""
 
     def __init__(self, order: Order, billed: Iterable[Billed]) -> None:
         self.order = order
@@ -29,7 +29,7 @@ class Ledger:
 
     @property
     def left(self) -> Decimal:
-        """What a discount or a low price saved is not left over once everything has been delivered."""
+        """What may still be billed. A discount or a low price leaves nothing over once all has been delivered."""
         goods = (item for item in self.order.items.values() if item.lines[0].unit_price > 0)
         if self.billed and not self._credited and all(self.quantity_billed(item) >= item.quantity for item in goods):
             return ZERO
@@ -40,7 +40,7 @@ class Ledger:
         return max(ZERO, -self._amounts.get(WHOLE_ORDER, ZERO))
 
     def free_credit(self) -> Decimal:
-        """Credit notes without lines give back value, and any line may be billed again from it, once."""
+        """What credit notes without lines gave back. Any line may be billed again from it, once."""
         if not self._credited:
             return ZERO
         items = [self.order.items[key] for key in self._quantities if key in self.order.items]
@@ -49,7 +49,7 @@ class Ledger:
 
 
 def match_net(net: Decimal, ledgers: Sequence[Ledger], rules: OrderRules) -> OrderMatch:
-    """Less than is left is a partial delivery. Orders fill up in the sequence in which the invoice names them."""
+    """Bills a net total to the orders, in the sequence named. Less than is left is a partial delivery."""
     billed = []
     rest = abs(net)
     for ledger in ledgers:

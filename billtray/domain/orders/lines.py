@@ -87,7 +87,9 @@ class LineMatcher:
         return OrderMatch(tuple(doubts), tuple(self._billed), tuple(self._lines))
 
     def _pair(self, line: LineItem, ledgers: Sequence[Ledger]) -> _Pair | None:
-        """By description. Suppliers have their own words for things, so failing that, by the exact price."""
+        """Pairs the line with an ordered item by description or, since suppliers have their own words, by exact
+        price.
+        """
         key = item_key(line.description)
         ranked = [
             (self._compare(line, ledger, ledger.order.items[other]), (score, fuzz.ratio(key, other)))
@@ -126,7 +128,7 @@ class LineMatcher:
         return self._excess(pair) <= _PRECISION if self._sign > 0 else pair.quantity <= self._before(pair)
 
     def _spread(self, line: LineItem, pair: _Pair, ledgers: Sequence[Ledger]) -> None:
-        """One line may bill an item that stands in several orders. What the first has no room for goes to the next."""
+        """Bills one line to its item in several orders. What the first has no room for goes to the next."""
         excess = self._excess(pair)
         if self._sign > 0 and line.quantity and line.amount > 0 and _PRECISION < excess < pair.quantity:
             rest = replace(line, quantity=excess, amount=round(line.amount * excess / pair.quantity, 2))
@@ -169,7 +171,7 @@ class LineMatcher:
 
 
 def _price(line: LineItem) -> Decimal:
-    """From the amount where possible, since a printed price may be for a hundred."""
+    """The line's unit price, from its amount where possible, since a printed price may be for a hundred."""
     return abs(line.amount / line.quantity if line.quantity else line.unit_price or line.amount)
 
 
@@ -182,6 +184,6 @@ def _similar(key: str, ledger: Ledger) -> list[tuple[str, float]]:
 
 
 def _other_size(a: str, b: str) -> bool:
-    """An M8 bolt is no M10 bolt, however alike they read."""
+    """Whether two descriptions differ in a size, as an M8 and an M10 bolt do."""
     figures_a, figures_b = set(re.findall(r"\d+", a)), set(re.findall(r"\d+", b))
     return bool(figures_a - figures_b and figures_b - figures_a)

@@ -25,7 +25,7 @@ def orders_named(invoice: Invoice, book: OrderBook) -> list[str]:
 def match_orders(
     invoice: Invoice, book: OrderBook, billed: Sequence[Billed], *, supplier_names: Sequence[str], rules: OrderRules
 ) -> OrderMatch:
-    """`billed` is what other invoices have taken from the orders that this one names."""
+    """Compares the invoice with its orders. `billed` is what other invoices have taken from them."""
     numbers = _numbers(invoice)
     if not numbers:
         return OrderMatch((Doubt(Reason.MISSING_ORDER, "It gives no order number."),) if rules.required else ())

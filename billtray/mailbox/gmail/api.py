@@ -49,7 +49,7 @@ class Rejected(ServiceDown):
 
 
 def _may_pass(error: BaseException) -> bool:
-    """Within seconds. A wait that Gmail has named is kept, since requests during it prolong it."""
+    """Whether the failure may be gone within seconds. A wait that Gmail names is kept, or it would grow."""
     return type(error) is ServiceDown and not error.needs_person and error.retry_after is None
 
 
@@ -102,7 +102,7 @@ _limiter = MovingWindowRateLimiter(MemoryStorage())  # one for all threads, as t
 
 @cache
 def _methods(url: str) -> dict[str, Any]:
-    """Built once for all threads. They only make requests, and each thread sends its own over its own connection."""
+    """Gmail's request builders, made once. Each thread sends the requests over its own connection."""
     users = build("gmail", "v1", http=httplib2.Http(), client_options={"api_endpoint": url}).users()
     resources = {"": users, "labels": users.labels(), "messages": users.messages()}
     return {method: getattr(resources[method.rpartition(".")[0]], method.rpartition(".")[2]) for method in _UNITS}
@@ -132,7 +132,7 @@ def _explain(error: HttpError) -> ServiceDown:
 
 
 def _wait_named(error: HttpError) -> timedelta | None:
-    """Gmail names it in a header, or as "Retry after 2026-03-09T08:15:00.000Z" in its message."""
+    """The wait that Gmail asks for, in a header or as "Retry after 2026-03-09T08:15:00.000Z" in its message."""
     if (seconds := error.resp.get("retry-after", "")).isdecimal():
         return timedelta(seconds=min(int(seconds), 86400))
     if named := re.search(r"(?i)retry after (\d{4}-\d\d-\d\dT[\d:.]+)Z", error.content.decode(errors="replace")):

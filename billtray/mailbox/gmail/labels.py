@@ -13,7 +13,7 @@ _TRUSTED_SECONDS = 3600  # a renamed label keeps its id, so no error ever tells 
 
 
 def _search_name(name: str) -> str:
-    """As Gmail's search spells a label. Names that agree in this count as one."""
+    """The label as Gmail's search spells it. Names that agree in this count as one."""
     return re.sub(r"[\s/]", "-", name.lower())
 
 
@@ -25,7 +25,7 @@ class LabelIds:
         self._listed_at = -float("inf")
 
     def refresh(self) -> bool:
-        """Whether anything changed."""
+        """Reloads the labels, and returns whether any changed."""
         before = self.names
         self.names = {label["id"]: label["name"] for label in self._api.call("labels.list").get("labels", [])}
         self._listed_at = time.monotonic()
@@ -37,7 +37,7 @@ class LabelIds:
         return next((id_ for id_, known in self.names.items() if _search_name(known) == _search_name(name)), None)
 
     def term(self, id_: str) -> str:
-        """What finds the label's mail in a search."""
+        """The search term for the label's mail."""
         return f"label:{_search_name(self.names[id_])}"
 
     def states(self) -> dict[Label, str]:

@@ -77,7 +77,10 @@ class GmailMailbox:
         return self._with_current_labels(listed) if self._intake else []
 
     def waiting(self, intake_since: datetime) -> tuple[list[str], list[str]]:
-        """After a poll that found nothing, one search shows that the queue and the intake are both still empty."""
+        """The queued addresses and those in the intake.
+
+        After a poll that found nothing, one search shows that the queue and the intake are both still empty.
+        """
         if self._intake and time.monotonic() - self._empty_at < _SEARCH_TRUSTED_SECONDS:
             search = self._search_for_both(intake_since)
             if search and not self._list([], search):
@@ -107,7 +110,10 @@ class GmailMailbox:
         )
 
     def _search_for_both(self, since: datetime) -> str | None:
-        """None where the search might spell one of the two labels otherwise than we do."""
+        """One search for the queue and the intake.
+
+        None where the search might spell one of the two labels otherwise than we do.
+        """
         folder, query = self._intake_search(since)
         if not (queue := self._labels.states().get(Label.FOR_PROCESSING)):
             return None
@@ -214,7 +220,7 @@ class GmailMailbox:
 
 
 def _after(since: datetime) -> str:
-    """In seconds, as Gmail takes a date for midnight in California."""
+    """The search term for mail since then. It is in seconds, as Gmail takes a date for midnight in California."""
     return f"after:{max(0, int(since.timestamp()) - 1)}"
 
 

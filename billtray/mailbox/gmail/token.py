@@ -22,7 +22,7 @@ class TokenFile:
         self._loaded: tuple[bytes, Credentials] | None = None
 
     def credentials(self) -> Credentials:
-        """The same object, with its access token, for as long as the file stays the same."""
+        """The stored credentials. They are cached, with their access token, until the file changes."""
         try:
             saved = self._path.read_bytes()
             if self._loaded is None or self._loaded[0] != saved:

@@ -118,7 +118,10 @@ class Folders:
         return moved
 
     def _left_by_crash(self, ref: MailRef, mail: Mail, target: str) -> str | None:
-        """A copy keeps its arrival time, which tells it from the same mail delivered twice."""
+        """Finds the copy that an interrupted move left in the target folder.
+
+        A copy keeps its arrival time, which tells it from the same mail delivered twice.
+        """
         if not ref.key or not self._session.open(target):
             return None
         for other in self._session.mails(self._session.newest(_RECENT, *_sized(mail.outline.size)), OUTLINE):
@@ -165,7 +168,7 @@ class Folders:
                 yield from ((self._address(folder, mail.uid), mail) for mail in self._session.mails(uids, items))
 
     def _mail_at(self, address: str, items: Sequence[str] = (), *, write: bool = False) -> Mail | None:
-        """Leaves its folder open."""
+        """The mail at this address. Its folder stays open."""
         return next((mail for _, mail in self._mails_at([address], items, write)), None)
 
 
@@ -185,6 +188,9 @@ def _same_head(mail: Mail, outline: Outline) -> bool:
 
 
 def _likeness(mail: Mail) -> tuple[Outline, datetime | None]:
-    """A scanner may send different invoices with the same size and headers, and no Message-ID to part them."""
+    """What two copies of one mail have in common.
+
+    A scanner may send different invoices with the same size and headers, and no Message-ID to part them.
+    """
     outline = mail.outline
     return outline, None if outline.message_id else mail.received_at

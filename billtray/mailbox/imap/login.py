@@ -65,7 +65,7 @@ def _connect(settings: ImapSettings, token: str | None) -> IMAPClient:
 
 
 def hang_up(client: IMAPClient) -> None:
-    """Without LOGOUT, which would wait out the time-out on a dead line."""
+    """Closes the connection without LOGOUT, which would wait out the time-out on a dead line."""
     with suppress(OSError):
         client.shutdown()
 

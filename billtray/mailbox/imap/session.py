@@ -52,12 +52,12 @@ class Mail:
 
     @property
     def content(self) -> bytes:
-        """Whichever part was asked for. Servers differ in how they repeat its name."""
+        """The bytes of whichever part was fetched. Servers differ in how they repeat its name."""
         return next((value or b"" for name, value in self.items.items() if name.startswith(b"BODY[")), b"")
 
     @property
     def raw(self) -> bytes | None:
-        """Of a downloaded mail. None if it is too large."""
+        """The bytes of a downloaded mail, or None if it is too large."""
         return self.content if self.items and len(self.content) <= MAX_MAIL_BYTES else None
 
     @property
@@ -66,7 +66,7 @@ class Mail:
 
     @property
     def gmail_id(self) -> str:
-        """In hexadecimal, as the Gmail API writes it."""
+        """The mail's Gmail id in hexadecimal, as the Gmail API writes it."""
         return f"{self.items.get(b'X-GM-MSGID', 0):x}"
 
 
@@ -92,7 +92,7 @@ class Session:
 
     @cached_property
     def by_flag(self) -> dict[bytes, str]:
-        """Special folders, whose names follow the account's language."""
+        """Finds a special folder by its flag, because its name follows the account's language."""
         return {flag: folder for folder, flags in self.folders().items() for flag in flags}
 
     def create_state_folders(self) -> None:
@@ -128,7 +128,7 @@ class Session:
         return command()
 
     def open(self, folder: str, *, write: bool = False) -> bool:
-        """False if there is no such folder. Always asks anew, as a folder that stays open shows a stale view."""
+        """Selects the folder, and returns False if there is none. It is selected anew, or its view would be stale."""
         try:
             state = self.client.select_folder(folder, readonly=not write)
         except IMAPClientAbortError:
@@ -200,7 +200,7 @@ class Session:
         raise withheld(f"{mail.uid} in {folder}", whole.refusal or "it came empty")
 
     def move(self, uid: int, target: str) -> tuple[int, int] | None:
-        """The new UIDVALIDITY and UID, if the server tells. That spares opening the target, which may be huge."""
+        """Moves the mail. Returns its new UIDVALIDITY and UID if the server tells, which spares opening the target."""
         self.creating(target, lambda: self.client.move([uid], target))
         _, reports = self.client._imap.response("COPYUID")  # IMAPClient has no call for it
         match (reports[-1] or b"").split():
@@ -213,7 +213,7 @@ class Session:
             self.client.remove_flags([mail.uid], [SEEN], silent=True)
 
     def _fetch(self, uids: Sequence[int], items: Sequence[str]) -> Iterable[Mail]:
-        """One damaged mail fails a whole FETCH, so halve the batch until it stands alone."""
+        """Fetches these mails. One damaged mail fails a whole FETCH, so the batch is halved until it stands alone."""
         try:
             answer = self.client.fetch(uids, ["FLAGS", "INTERNALDATE", *items])
         except IMAPClientError as refusal:
@@ -250,7 +250,7 @@ class Session:
         return ours not in top and all(rb"\noselect" in top.get(name, ()) for name in ("Folders", "Labels"))
 
     def _full_name(self, name: str) -> str:
-        """People write a slash between folders, whatever their server uses."""
+        """The folder's name on the server. People write a slash between folders, whatever their server uses."""
         if name.upper() == INBOX:
             return INBOX
         prefix, delimiter = self._namespace

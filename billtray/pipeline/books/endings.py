@@ -38,13 +38,13 @@ def hand_over(db: Connection, checks: Checks, case_id: int, hold: Hold | None = 
 
 
 def forget_plan(db: Connection, case_id: int) -> None:
-    """The tracker certainly saved nothing, so the request and those that were to follow it are dropped."""
+    """Drops a request that the tracker certainly did not save, and those that were to follow it."""
     for post in posts.of_case(db, case_id, *IN_FLIGHT, PostState.UNCONFIRMED, PostState.QUEUED):
         posts.forget(db, post)
 
 
 def end_as_duplicate(db: Connection, checks: Checks, case_id: int, row: KnownInvoice, detail: str) -> None:
-    """The books had it before we posted."""
+    """Ends a case whose invoice the books had before we posted."""
     case, files = cases.get(db, case_id), outcomes.unsettled(db, case_id)
     for file in files:
         mail_files.update(db, file.id, original=row)

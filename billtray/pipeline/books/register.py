@@ -17,7 +17,7 @@ def takes(adapters: Adapters, case: Case) -> bool:
 
 
 def enter(db: Connection, checks: Checks, dossier: Dossier) -> str:
-    """Returns what was done. An amendment keeps its reference, and reverses and books in one transaction."""
+    """Makes the case's change, and says what was done. An amendment keeps its reference."""
     case = dossier.case
     if case.to_void:
         apply(db, checks, taken_out(dossier, case, How.POSTED), Occasion())

@@ -41,7 +41,7 @@ class Outcome:
 def act(
     adapters: Adapters, case_id: int, action: Action, actor: str, version: int | None = None, *, on_page: bool = False
 ) -> Outcome:
-    """With `version`, it is refused if the case has changed since. On the page, posting waits for the undo time."""
+    """Carries out the action. With `version` it is refused if the case has changed; `on_page` adds the undo time."""
     checks = Checks(adapters, CircuitBreaker(adapters).order_book(even_if_down=True))
     with adapters.store.read() as db:
         shown = dossiers.load(db, adapters, case_id, action.other_case_id)
@@ -67,7 +67,7 @@ def act(
 
 
 def add_note(adapters: Adapters, case_id: int, actor: str, text: str) -> Case:
-    """Anyone may add one, to any case."""
+    """Adds a note to a case's history, whoever owns it."""
     with adapters.store.write() as db:
         case = cases.get(db, case_id)
         cases.note(db, case.id, required(actor, "your name"), "note", required(text, "some text"))

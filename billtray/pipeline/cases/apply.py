@@ -91,7 +91,7 @@ class _Applying:
                 cases.note(self._db, case.id, actor, changes.event, f"{whose}{changes.detail}".strip())
 
     def _move_documents(self) -> list[Move]:
-        """Also returns each document that is another invoice to a case of its own."""
+        """Makes the moves, and gives each document that is another invoice a case of its own. Returns all moves."""
         db, changes, case = self._db, self._changes, self._first
         moves = list(changes.moves)
         for move in moves:
@@ -151,7 +151,7 @@ class _Applying:
         return suppliers.reconsider(db, self._checks.config, lost, why)
 
     def _learn(self) -> None:
-        """A document teaches once a person has left no doubt about its values or its supplier."""
+        """Stores what the document teaches, once a person has left no doubt about its values or its supplier."""
         if self._changes.confirmed is None or self._decision is None or self._first.is_held(Reason.SAVED):
             return
         document = documents.get(self._db, self._first.selected)
@@ -194,7 +194,7 @@ class _Applying:
                 cases.note(self._db, case_id, DAEMON, "linked", in_words(link))
 
     def _bill_orders(self, case: Case, checked: Checked | None) -> None:
-        """A ready case takes from its orders at once, so that a second invoice cannot do so before its post."""
+        """Records what the case takes from its orders. A ready case takes it at once, before a second invoice can."""
         takes = case.is_committed and not (case.ending and not case.booking)
         if not takes and self._checks.config.orders:
             cases.set_billed(self._db, case.id, ())

@@ -37,7 +37,7 @@ class Checked:
 
 @dataclass(frozen=True, slots=True)
 class Checks:
-    """Holds the order book, because that must be fetched before a transaction begins. Without it, orders pass."""
+    """Runs the checks. It holds the order book, which must be fetched before a transaction begins."""
 
     adapters: Adapters
     book: OrderBook | None = None
@@ -114,7 +114,10 @@ class Checks:
         nearby: list[Case],
         is_clear: bool,
     ) -> tuple[list[Link], Suspicion | None]:
-        """An amendment that keeps its number and supplier is the same invoice as before, and is not looked at again."""
+        """The links to make, and any suspicion, among nearby cases.
+
+        An amendment of the same invoice is not compared.
+        """
         if case.booking and not {Field.INVOICE_NUMBER, Field.SUPPLIER} & set(
             case.booking.invoice.differences(case.invoice)
         ):
@@ -131,7 +134,7 @@ class Checks:
     def match(
         self, db: Connection, case_id: int, document: Document, supplier: Supplier | None, linked: Sequence[Link] = ()
     ) -> OrderMatch | None:
-        """None without orders, and while the values that matching rests on are in doubt."""
+        """The match with its orders. None without orders, and while the values that matching rests on are in doubt."""
         if self.book is None or self.config.orders is None or supplier is None:
             return None
         if not document.is_certain(Field.DOCUMENT_TYPE, Field.CURRENCY, Field.TOTAL):
@@ -145,7 +148,7 @@ class Checks:
 
 
 def _withdrawn(db: Connection, case: Case) -> list[Doubt]:
-    """It lasts while all its mails are out of the queue, and no person has decided to book it."""
+    """The doubt that all the case's mails are out of the queue, unless a person has decided to book it."""
     if case.decided_by or case.booking or case.is_held(Reason.POST_UNCONFIRMED):
         return []
     files = outcomes.unsettled(db, case.id)

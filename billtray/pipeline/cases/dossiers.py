@@ -13,7 +13,7 @@ from billtray.store import cases, decisions, documents, links, mail_files
 
 
 def for_posting(db: Connection, adapters: Adapters, case: Case) -> Dossier:
-    """Only the selected document and the linked cases."""
+    """A light dossier, with only the selected document and the linked cases."""
     linked = tuple(links.of_case(db, case.id))
     others = cases.by_ids(db, [link.other(case.id) for link in linked])
     selected = {case.selected: documents.get(db, case.selected)}
@@ -25,7 +25,7 @@ def for_posting(db: Connection, adapters: Adapters, case: Case) -> Dossier:
 
 
 def load(db: Connection, adapters: Adapters, case_id: int, other_id: int | None = None) -> Dossier:
-    """`other_id` is a case that the action names."""
+    """The case's whole dossier. `other_id` is a case that the action names."""
     case = cases.get(db, case_id)
     dossier = replace(for_posting(db, adapters, case), decisions=tuple(decisions.of_case(db, case_id)))
     latest = dossier.latest

@@ -153,7 +153,7 @@ def judge(config: Config, rows: Iterable[KnownInvoice], document: Document, supp
 
 
 def hold_for(verdict: Verdict) -> Hold:
-    """It is a revision only of what the books hold. Beside a case that still waits, it is a possible duplicate."""
+    """The hold for a verdict: a revision of what the books hold, or else a possible duplicate."""
     in_books = verdict.row is not None and (verdict.row.case_id is None or verdict.row.reference is not None)
     reason = Reason.REVISION_REVIEW if verdict.match == Match.REVISION and in_books else Reason.POSSIBLE_DUPLICATE
     return Hold(reason, verdict.detail, verdict.row)
@@ -164,7 +164,7 @@ def _has_number(case: Case, document: Document) -> bool:
 
 
 def known_invoices(db: Connection, found: Iterable[Case]) -> list[KnownInvoice]:
-    """One for each document of each case: a second copy of a revision is a duplicate too."""
+    """A known invoice for each document of each case, so that a second copy of a revision is a duplicate too."""
     pairs = ((case, document) for case in found for document in documents.of_case(db, case.id))
     return [known_invoice(case, each) for case, each in pairs if each.invoice.invoice_number and not each.notice]
 

@@ -72,13 +72,13 @@ def _other_form(db: Connection, checks: Checks, mail_file: MailFile, document: D
 
 
 def _adds_nothing(db: Connection, document: Document, case: Case) -> bool:
-    """A copy with the same values still matters if it may hold more invoices, or mends what holds the case."""
+    """Whether a copy with the same values can be dropped. Not if it may hold more, or mends what holds the case."""
     is_clearer = not case.ending and not document.doubts and bool(documents.get(db, case.selected).doubts)
     return document.is_one_invoice and not is_clearer and Reason.TRACKER_REFUSED not in case.reasons
 
 
 def open_case(db: Connection, checks: Checks, mail_file: MailFile, occasion: Occasion) -> Case:
-    """It belongs to the person who opens it, or else to `review.owner`."""
+    """Opens a case for the file. It belongs to the person who opens it, or else to `review.owner`."""
     assert mail_file.sha256
     document = documents.get(db, mail_file.sha256)
     owner = checks.config.review.owner if occasion.actor == DAEMON else occasion.actor
@@ -120,7 +120,7 @@ def _same_bytes(db: Connection, checks: Checks, mail_file: MailFile, case: Case)
 
 
 def _sent_again(db: Connection, checks: Checks, mail_file: MailFile, case: Case) -> Case:
-    """The decision that ended the case still stands, so nothing that it discarded counts again."""
+    """Holds a turned-down case whose document has come again. What its ending discarded stays discarded."""
     _join(db, mail_file, case, "sent again")
     hold = Hold(Reason.SENT_AGAIN, f"Case {case.id} was {case.ending or 'withdrawn'}.")
     case = case.lifting(Reason.REVISION_REVIEW, *TRACKER_REFUSALS) if case.ending else case

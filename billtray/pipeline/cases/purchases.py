@@ -41,7 +41,7 @@ def related(
 
 
 def _link(db: Connection, case: Case, relation: Relation, can_reverse: bool) -> Link | None:
-    """None where the other case is taken: a deposit or credit is set off once, and an invoice is paid once."""
+    """The link for a relation. None if the other case is taken: a credit is set off once, and an invoice paid once."""
     if (other := relation.other) is None:
         return None
     source, target = (case, other) if relation.outgoing else (other, case)
@@ -54,7 +54,7 @@ def _link(db: Connection, case: Case, relation: Relation, can_reverse: bool) -> 
 
 
 def _may_link(case: Case, relation: Relation, link: Link, is_clear: bool) -> bool:
-    """A document in doubt may give up its own entry, but never changes another case's."""
+    """Whether to link untouched. A document in doubt may give up its own entry, but never changes another's."""
     other = relation.other
     assert other
     if link.spare_id == case.id:
@@ -72,7 +72,7 @@ def _suspicion(relation: Relation, row: KnownInvoice | None) -> Suspicion:
 
 
 def _of_rejected(document: Document, nearby: Sequence[Case], rows: dict[int, KnownInvoice]) -> Suspicion | None:
-    """A receipt must not bring into the books an invoice that a person has rejected or voided."""
+    """The suspicion that the document belongs to a purchase that a person has rejected or voided."""
     gone = [
         each
         for each in nearby

@@ -16,7 +16,7 @@ _LOOKS = (Step.REREAD, Step.RECHECK)
 
 
 def look_again(db: Connection, step: Step, case_ids: Iterable[int]) -> None:
-    """A case that was about to be posted is not, until that look is done. It must not be in mid-post."""
+    """Queues a second look at each case, in place of its post. None of them may be in mid-post."""
     for case_id in case_ids:
         queued = tasks.of_case(db, case_id)
         for task in queued:
@@ -47,7 +47,7 @@ def queue_post(db: Connection, case: Case, files: list[MailFile], undo_within: t
 
 
 def _undo_time(db: Connection, case: Case, undo_within: timedelta) -> tuple[datetime, datetime] | None:
-    """That of the decision on this case, or else of the one that last taught us of its supplier."""
+    """The undo time of the decision on this case, or else of the one that last taught us of its supplier."""
     until = case.undo_until
     if not case.decided_by and case.supplier_id and (taught_at := evidence.last_decided(db, case.supplier_id, case.id)):
         until = max(taught_at + undo_within, until or taught_at)

@@ -55,7 +55,7 @@ def retry_errors(adapters: Adapters, actor: str, start: Step | None = None) -> l
 
 
 def read_afresh(db: Connection, mail: Mail, why: str, start: Step | None = None) -> bool:
-    """Says whether there was anything to do. Files that were posted or settled by a person are left alone."""
+    """Queues the mail's unsettled files for reading, and returns whether there were any."""
     queued = False
     todo = tasks.of_mail(db, mail.id)
     for mail_file in mail_files.of_mail(db, mail.id):
@@ -97,7 +97,7 @@ def _step_to_replay(db: Connection, mail: Mail, mail_file: MailFile, start: Step
 
 
 def mark_handled(adapters: Adapters, mail_id: int, actor: str, note: str = "") -> None:
-    """A person dealt with an ERROR or NO-PDF mail outside Billtray."""
+    """Records that a person dealt with an ERROR or NO-PDF mail outside Billtray."""
     with adapters.store.write() as db:
         failed = _failed_files(db, mail_id)
         detail = f"By {actor}. {note}".strip()

@@ -95,7 +95,7 @@ def _look_for(adapters: Adapters, missing: Copy) -> None:
 
 
 def record_places(db: Connection, mail_id: int, places: list[Place], *lost: str) -> None:
-    """These are all the mail's copies under state labels."""
+    """Stores these as all the mail's copies under state labels."""
     wanted = mails.get(db, mail_id).label
     copies.drop(db, [*lost, *(copy.address for copy in copies.of_mail(db, mail_id) if copy.label)])
     for place in places:

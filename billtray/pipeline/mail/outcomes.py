@@ -32,7 +32,7 @@ _BY_ENDING: dict[Ending, tuple[Label | None, Reason]] = {
 def queue_files(
     db: Connection, mail: Mail, found: Unpacked, wait: tuple[datetime, datetime] | None = None
 ) -> list[str]:
-    """Returns the documents that were new to this mail."""
+    """Queues a mail's files for reading, and returns the documents that were new to it."""
     there_already = {each.sha256 for each in mail_files.of_mail(db, mail.id)}
     new = {sha256: file for file in found.attachments if (sha256 := documents.add(db, file)) not in there_already}
     for sha256, file in new.items():
@@ -79,7 +79,7 @@ def papers(db: Connection, files: list[MailFile]) -> list[MailFile]:
 
 
 def read_copies_instead(db: Connection, lost: MailFile) -> None:
-    """Files that were called duplicates of this one while it was on its way are not, now that it will not arrive."""
+    """Queues the files that were marked as duplicates of this one, now that it has failed."""
     for copy in mail_files.of_document(db, lost.sha256) if lost.sha256 and not lost.case_id else ():
         if copy.reason == Reason.SAME_FILE and not copy.case_id:
             settle(db, copy, Label.FOR_PROCESSING, Reason.QUEUED)
@@ -209,7 +209,7 @@ def _follow_mends(db: Connection, files: list[MailFile]) -> bool:
 
 
 def _take_up_xml(db: Connection, mail: Mail, files: list[MailFile], todo: list[Task]) -> bool:
-    """XML has no task until the mail's other files are read, since one of them may be the same invoice."""
+    """Queues XML files once the mail's others are read, since one of those may be the same invoice."""
     if any(task.step in (Step.UNPACK, Step.KNOWN, Step.READ, Step.OCR) for task in todo):
         return False
     busy = {task.delivery_id for task in todo}

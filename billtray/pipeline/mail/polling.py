@@ -38,13 +38,13 @@ class Poller:
         self._has_tried = False
 
     def poll(self, adapters: Adapters) -> None:
-        """Only the first ignores the mailbox's back-off: the config may have been mended since."""
+        """Takes in new mail. The first poll ignores the mailbox's back-off, since the config may have been mended."""
         insist, self._has_tried = not self._has_tried, True
         with adapters.store.lock(POLLER), CircuitBreaker(adapters).calling(Service.MAILBOX, even_if_down=insist):
             self._is_first = not _Poll(adapters, self, self._is_first).run() and self._is_first
 
     def sync_labels(self, adapters: Adapters, *, insist: bool = False) -> None:
-        """Between polls. Unless it insists, this yields to another poller, and waits out an outage."""
+        """Makes pending label changes. Unless it insists, it yields to another poller and waits out an outage."""
         with adapters.store.read() as db:
             if adapters.config.dry_run or not labelling.pending(db):
                 return
@@ -70,7 +70,7 @@ class _Poll:
             self._has_polled = system_state.get(db, StateKey.LAST_POLL) is not None
 
     def run(self) -> bool:
-        """Says whether all that was waiting has been taken in."""
+        """Takes in what is waiting, and returns whether it got to the end."""
         if not self._has_polled:
             self._begin()
         self._sync()
@@ -234,7 +234,7 @@ class _Poll:
         return label not in (None, Label.FOR_PROCESSING) or fetched.envelope.received_at <= self._restored_at
 
     def _seen_again(self, mail: Mail, address: str, label: Label | None) -> None:
-        """No new work, unless a person put it back in the queue to have it resumed or read afresh."""
+        """Handles a known mail. That is no new work, unless a person put it back in the queue."""
         adapters = self._adapters
         if label is None and not adapters.config.dry_run:
             labelling.is_withdrawn(adapters, mail.id)

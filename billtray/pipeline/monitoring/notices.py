@@ -23,7 +23,7 @@ _REVIEW_CHAT = f"{Service.TELEGRAM} review chat"  # down by itself, so that a wr
 
 
 def deliver(adapters: Adapters, *, at_once: bool = False) -> None:
-    """Raises only if the store fails. `at_once` waits neither for a burst to end nor for Telegram's back-off."""
+    """Sends the outbox, and raises only if the store fails. `at_once` waits for no burst and no back-off."""
     with adapters.store.read() as db:
         has_news = outage_alerts.has_news(db, adapters.config)
         span = outbox.span(db)
@@ -79,7 +79,7 @@ def _remove(adapters: Adapters, notices: Sequence[Notice]) -> None:
 
 
 def say(config: Config, text: str, chat: str | int | None = None) -> None:
-    """To Telegram, or to the log if there is none. Needs no store, so that the store's own failure can be told."""
+    """Sends text to Telegram, or else to the log. It needs no store, so that the store's own failure can be told."""
     text = f"[Dry run] {text}" if config.dry_run else text
     if config.telegram:
         from billtray.notify.telegram import Telegram

@@ -72,7 +72,7 @@ def _notice_new_orders(adapters: Adapters, breaker: CircuitBreaker) -> None:
 
 
 def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, probe: bool) -> None:
-    """Waiting mail finds out by itself. With none, an outage would stay on record until the next invoice."""
+    """Probes a service that is down, or its outage would stay on record until the next invoice."""
     service = name.partition(" ")[0]
     lookups = {Service.DATABASE.value: lambda: adapters.database, Service.LOOKUP.value: lambda: adapters.tracker_lookup}
     if service in lookups and breaker.name_of(service) == name and (lookup := lookups[service]()):
@@ -91,7 +91,7 @@ def _see_if_back(adapters: Adapters, breaker: CircuitBreaker, name: str, *, prob
 
 
 def recheck_statements(adapters: Adapters) -> None:
-    """An invoice that a supplier's statement was missing may have arrived since."""
+    """Checks open statements again, since an invoice that one was missing may have arrived."""
     with adapters.store.write() as db:
         for case_id in cases.waiting_ids(db, [Reason.NOT_AN_INVOICE]):
             save(db, Checks(adapters), cases.get(db, case_id))
@@ -116,7 +116,7 @@ def close_booked_cases(adapters: Adapters) -> list[int]:
 
 
 def _may_have_been_booked(case: Case) -> bool:
-    """Not those that are held beside a row already: that row would close them, and it is the very thing in doubt."""
+    """Whether to look the case up. Not if it is held beside a row, since that row is what is in doubt."""
     in_doubt = {Reason.POSSIBLE_DUPLICATE, Reason.SEVERAL_INVOICES, Reason.EINVOICE_MISMATCH} & set(case.reasons)
     has_values = case.invoice.invoice_number and case.invoice.supplier and case.invoice.total is not None
     return bool(has_values) and not in_doubt and not case.posts_itself and not case.sending

@@ -30,7 +30,7 @@ def checks(step: StepContext) -> Result:
 
 
 def _date_order_shown(step: StepContext) -> DateOrder | None:
-    """A date such as 25/03 settles the order of day and month for the supplier's later invoices."""
+    """The order of day and month that a date such as 25/03 proves, if the supplier's is not known yet."""
     reading = step.document.reading
     if not reading.sure or reading.method == Method.EINVOICE or not reading.invoice.issue_date:
         return None

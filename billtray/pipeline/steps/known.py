@@ -33,7 +33,7 @@ def known(step: StepContext) -> Result:
 
 
 def _is_no_invoice(document: Document, case: Case) -> bool:
-    """A leaflet that a person rejected once must not send every invoice that it comes with to review."""
+    """Whether the document is known to be no invoice, like a leaflet that a person has rejected before."""
     if document.invoice.document_type in (DocumentType.INVOICE, DocumentType.CREDIT_NOTE):
         return False
     return document.is_certain(Field.DOCUMENT_TYPE) or case.state == State.REJECTED
