@@ -82,7 +82,7 @@ def test_a_process_is_alive_again_after_postgresql_has_dropped_its_sessions(offi
     first, second = Runner(store), Runner(store)
     with first.alive(), second.alive():
         restart()
-        task = first._claim(Lane.TEXT)
+        task = first._claim(Lane.TEXT, ())
         second.tend_claims()
         with store.read() as db:
             assert tasks.claimed(db) == [task]
