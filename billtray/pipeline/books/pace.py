@@ -1,6 +1,6 @@
 """Whether posts go one at a time, or those of different suppliers side by side."""
 
-SENDERS = 6
+SENDERS = 8
 _SLOW = 0.2  # seconds for one request
 _PROOF = 2  # slow requests in a row that were saved
 
