@@ -42,6 +42,7 @@ class Month:
     office: object
     rng: random.Random
     styles: list
+    clock: object = None
     truth: dict = field(default_factory=dict)  # by the file's SHA-256
     changes: list = field(default_factory=list)
     corrections: int = 0
@@ -78,6 +79,7 @@ class Month:
         while waiting := self._cases(cases.still_open):
             for case in {self.truth[each.selected].supplier: each for each in reversed(waiting)}.values():
                 self._correct(case)
+            self.clock.shift(self.office.wiring.config.review.undo_within)  # cases that they taught wait this long
             self._daemon_pass()
             assert self._cases(cases.still_open) != waiting, f"Case {waiting[0].id} is stuck: {waiting[0].doubts}"
 
@@ -155,6 +157,7 @@ def simulate(office, invoices, suppliers, seed):
         [make_style(each, odd=rank % 3 == 2) for rank, each in enumerate(rng.sample(range(400), suppliers))],
     )
     with time_machine.travel(START) as clock:
+        month.clock = clock
         for day in range(DAYS + 1):
             clock.move_to(START + timedelta(days=day, hours=8))
             month.read_warnings(day)
