@@ -62,6 +62,8 @@ def _move(adapters: Adapters, copy: Copy, label: Label) -> None:
             except ServiceDown as down:
                 down.message = f"Cannot move a mail to {label}. {down}"
                 raise
+        elif label not in (adapters.mailbox.labels_at(copy.address) or ()):
+            address = None  # its label changed and changed back, and a crash left the first move unrecorded
         if address is None:
             return _look_for(adapters, copy)
         with adapters.store.write() as db:

@@ -213,3 +213,13 @@ def test_dismissing_one_of_two_revisions_leaves_the_other_to_decide(office):
     office.act(1).select(sha(kept))
     office.sweep()
     assert (office.register(), office.site.counts()) == ([("A-1", "180.00")], {"PROCESSED": 3})
+
+
+def test_an_undo_brings_back_a_mail_whose_move_a_kill_left_unrecorded(any_office):
+    office = any_office
+    office.receive(unsure_pdf("B-1"))
+    office.act(1).reject()
+    office.site.relabel("Mail 1", "PROCESSED")  # as the daemon did, just before it died
+    office.act(1).undo()
+    office.sweep()
+    assert office.site.counts() == {"REVIEW": 1}
