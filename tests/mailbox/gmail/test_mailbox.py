@@ -1,4 +1,5 @@
 import json
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email.message import EmailMessage
@@ -108,8 +109,14 @@ def test_threads_share_the_quota_and_wait_for_it(gmail_site, connect):
     gmail_site.deliver(mail("Invoice 1"))
     address = gmail_site.message("Invoice 1").id
     boxes = [connect(gmail_site, units_per_minute=200) for _ in range(3)]
+    turn = threading.Lock()  # a sleep moves the clock, which must not happen while another's request is on its way
+
+    def ask(box):
+        with turn:
+            box.labels_at(address)
+
     with ThreadPoolExecutor() as threads:
-        list(threads.map(lambda box: [box.labels_at(address) for _ in range(8)], boxes))
+        list(threads.map(lambda box: [ask(box) for _ in range(8)], boxes))
     assert gmail_site.requests.count("messages_get") == 24  # none was refused and sent again
 
 
